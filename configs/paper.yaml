@@ -1,0 +1,1 @@
+../prag_ray/presets/paper.yaml

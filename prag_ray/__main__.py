@@ -1,0 +1,3 @@
+from prag_ray.cli.main import main
+
+main()

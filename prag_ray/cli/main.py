@@ -1,0 +1,156 @@
+"""The commands. Each parses, calls one stage and prints; libraries load only when needed."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option, Typer
+
+from prag_ray.cli import options
+from prag_ray.cli.options import Changes, Columns, ConfigName, Dir, Encoding, Items, Reviews
+from prag_ray.errors import UserError
+
+app = Typer(
+    help="Recommendations explained in a sentence that the item's own reviewers back up.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+
+
+class Polarity(StrEnum):
+    auto = "auto"
+    positive = "positive"
+    negative = "negative"
+
+
+@app.command()
+def demo(folder: Dir = "demo", config: ConfigName = None, changes: Changes = None) -> None:
+    """Run every stage on a synthetic sample, and print a few explanations."""
+    from prag_ray.cli.show import show_examples
+    from prag_ray.pipeline.stages import run_sample
+
+    with options.running(folder, config, changes) as work:
+        run_sample(work)
+    show_examples(work.workspace.root, folder)
+
+
+@app.command()
+def run(
+    folder: Dir,
+    reviews: Reviews = None,
+    items: Items = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Run every stage that is not up to date."""
+    from prag_ray.cli.show import show_examples
+    from prag_ray.pipeline.stages import run_all
+
+    with options.running(folder, config, changes) as work:
+        run_all(work, *(options.source(file, columns, encoding) for file in (reviews, items)))
+    show_examples(work.workspace.root, folder)
+
+
+@app.command()
+def ingest(
+    folder: Dir,
+    reviews: Reviews = None,
+    items: Items = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Read reviews and titles, and split the reviews."""
+    from prag_ray.pipeline.ingest import ingest
+
+    with options.running(folder, config, changes) as work:
+        ingest(work, *(options.source(file, columns, encoding) for file in (reviews, items)))
+
+
+@app.command()
+def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
+    """Cut the reviews into passages, and encode them."""
+    from prag_ray.pipeline.embed import embed
+
+    with options.running(folder, config, changes) as work:
+        embed(work)
+
+
+@app.command()
+def train(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
+    """Train the retriever and the keyword estimator, and tune marginalisation."""
+    from prag_ray.pipeline.train import train
+
+    with options.running(folder, config, changes) as work:
+        train(work)
+
+
+@app.command()
+def explain(
+    folder: Dir,
+    pairs: Annotated[
+        str | None, Option(metavar="FILE", help="A file with item and perhaps user.")
+    ] = None,
+    to: Annotated[
+        str | None, Option(metavar="OUT", help="A Parquet folder, or a .csv file.")
+    ] = None,
+    item: Annotated[str | None, Option(metavar="ID", help="Print one answer, without Ray.")] = None,
+    user: Annotated[str | None, Option(metavar="ID", help="Whom that answer is for.")] = None,
+    polarity: Annotated[
+        Polarity | None, Option(help="By default auto for the test pairs, otherwise positive.")
+    ] = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Explain the test pairs, a file of pairs, or one item."""
+    from prag_ray.api import Model
+    from prag_ray.cli.show import show_explanation
+    from prag_ray.data.location import Location
+    from prag_ray.pipeline.explain import explain_file, explain_test_pairs
+    from prag_ray.pipeline.parts import Parts
+    from prag_ray.pipeline.workspace import Workspace
+
+    if bool(pairs) != bool(to):
+        raise UserError("--pairs and --to go together. Give both, or neither.")
+    if item is None and user is not None:
+        raise UserError("--user needs --item. Add it, or list pairs in a file for --pairs.")
+    if item is not None and pairs:
+        raise UserError("--item and --pairs ask for different things. Give one of them.")
+    wanted = polarity.value if polarity else "auto" if item is None and not pairs else "positive"
+
+    if item is not None:
+        parts = Parts.complete(Workspace(folder), config, options.settings(changes))
+        answer = Model(parts).explain(item, user=user, polarity=wanted)
+        show_explanation(answer, parts.folder("ingest") / "items")
+        return
+    with options.running(folder, config, changes) as work:
+        if to and (source := options.source(pairs, columns, encoding)):
+            explain_file(work, source, Location.of(to), wanted)
+        else:
+            explain_test_pairs(work, wanted)
+
+
+@app.command()
+def evaluate(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
+    """Score ratings, queries and explanations, and write metrics.json."""
+    from prag_ray.pipeline.evaluate import evaluate
+
+    with options.running(folder, config, changes) as work:
+        evaluate(work)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        print(f"prag: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:  # a full disk, a folder without permission, an unreachable store
+        print(f"prag: {error}. Mend that and run the command again.", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,63 @@
+"""The arguments that commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from prag_ray.errors import UserError
+
+if TYPE_CHECKING:
+    from prag_ray.data.tables import Source
+    from prag_ray.pipeline.run import Run
+
+Dir = Annotated[
+    str, Argument(metavar="DIR", help="The workspace: a folder or an object store's URI.")
+]
+ConfigName = Annotated[
+    str | None,
+    Option("--config", metavar="NAME_OR_FILE", help="default, gpu, paper or a YAML file."),
+]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="SECTION.KEY=VALUE", help="Change one setting.")
+]
+Reviews = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Amazon JSON lines, or Parquet or CSV with user,item,rating,text."),
+]
+Items = Annotated[str | None, Option(metavar="FILE", help="Titles, as item,title.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="ROLE=NAME", help="Name a column, as in rating=stars."),
+]
+Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of text files.")]
+
+
+def source(file: str | None, columns: list[str] | None, encoding: str) -> "Source | None":
+    from prag_ray.data.tables import Source
+
+    return Source(file, _assignments("--column", columns), encoding) if file else None
+
+
+def settings(changes: list[str] | None) -> dict[str, Any]:
+    from prag_ray.pipeline.settings import parse_value
+
+    return {name: parse_value(name, text) for name, text in _assignments("--set", changes).items()}
+
+
+@contextmanager
+def running(folder: str, config: str | None, changes: list[str] | None) -> Iterator["Run"]:
+    from prag_ray.pipeline.run import Run
+    from prag_ray.pipeline.workspace import Workspace
+
+    with Run.on(Workspace(folder), config, settings(changes)) as run:
+        yield run
+
+
+def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:
+    for text in given or ():
+        if "=" not in text:
+            raise UserError(f"{flag} {text}: no value. Write {flag} {text}=VALUE.")
+    parts = (text.partition("=") for text in given or ())
+    return {name.strip(): value.strip() for name, _, value in parts}

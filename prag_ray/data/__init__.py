@@ -1,0 +1,1 @@
+"""Users' files as typed Arrow tables, passages and splits."""

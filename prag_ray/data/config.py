@@ -1,0 +1,25 @@
+"""The base of all settings, and the settings of ingest."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, PositiveInt, field_validator
+
+
+class Config(BaseModel):
+    """Immutable settings in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class DataConfig(Config):
+    split: Literal["random", "none"] = "random"
+    scale: tuple[float, float] | None = None
+    dates: Literal["auto", "day-first", "month-first"] = "auto"
+    shard_reviews: PositiveInt = 2000
+
+    @field_validator("scale")
+    @classmethod
+    def _rises(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and scale[0] >= scale[1]:
+            raise ValueError("give the lowest rating, then the highest, as in [1,5]")
+        return scale

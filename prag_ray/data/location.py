@@ -1,0 +1,143 @@
+"""Files and folders on a local disk or in an object store."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.fs as pafs
+import pyarrow.parquet as pq
+from filelock import FileLock
+
+from prag_ray.errors import UserError
+
+
+def digest(*parts: Any) -> str:
+    """A short, stable hash of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def cached(key: str, make: Callable[[Path], object]) -> Path:
+    """A path in this machine's cache, which `make` writes once however many processes ask."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prag-ray"
+    path, draft = home / key, home / f"{key}.draft"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not path.exists():
+                shutil.rmtree(draft, ignore_errors=True)
+                make(draft)
+                draft.rename(path)
+    return path
+
+
+@dataclass(frozen=True)
+class Location:
+    """A path with its file system. A file that it writes appears whole or not at all."""
+
+    fs: pafs.FileSystem = field(compare=False)
+    path: str
+
+    @classmethod
+    def of(cls, uri: str | os.PathLike[str]) -> "Location":
+        if "://" not in str(uri):
+            return cls(pafs.LocalFileSystem(), Path(uri).expanduser().absolute().as_posix())
+        try:
+            fs, path = pafs.FileSystem.from_uri(str(uri))
+        except (pa.ArrowException, OSError) as error:
+            raise UserError(f"{uri}: {error}. Give a path or an object store's URI.") from None
+        return cls(fs, path.rstrip("/"))
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self.fs, f"{self.path}/{name}")
+
+    def __str__(self) -> str:
+        return self.path if self.is_local else f"{self.fs.type_name}://{self.path}"
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.fs, pafs.LocalFileSystem)
+
+    def exists(self) -> bool:
+        return self.fs.get_file_info(self.path).type != pafs.FileType.NotFound
+
+    def is_file(self) -> bool:
+        return self.fs.get_file_info(self.path).is_file
+
+    def children(self) -> list["Location"]:
+        """What the folder holds, by name, without hidden files such as unfinished writes."""
+        found = self.fs.get_file_info(pafs.FileSelector(self.path, allow_not_found=True))
+        return [self / name for name in sorted(f.base_name for f in found) if name[0] != "."]
+
+    def remove(self) -> None:
+        if self.is_file():
+            self.fs.delete_file(self.path)
+        elif self.exists():
+            self.fs.delete_dir(self.path)
+
+    def reader(self, compression: str | None = None) -> pa.NativeFile:
+        return self.fs.open_input_stream(self.path, compression=compression)
+
+    @contextmanager
+    def writer(self) -> Iterator[pa.NativeFile]:
+        if not self.is_local:  # an object appears only when its upload is complete
+            with self.fs.open_output_stream(self.path, compression=None) as stream:
+                yield stream
+            return
+        path = Path(self.path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{uuid.uuid4().hex}")
+        try:
+            with pa.OSFile(str(draft), "wb") as stream:
+                yield stream
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def read_bytes(self) -> bytes:
+        with self.reader() as stream:
+            return stream.read()
+
+    def write_bytes(self, content: bytes) -> None:
+        with self.writer() as stream:
+            stream.write(content)
+
+    def read_json(self) -> Any:
+        return json.loads(self.read_bytes())
+
+    def write_json(self, value: Any) -> None:
+        self.write_bytes(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
+
+    def read_table(self, columns: list[str] | None = None) -> pa.Table:
+        with self.fs.open_input_file(self.path) as file:
+            return pq.ParquetFile(file).read(columns, use_threads=False)
+
+    def write_table(self, table: pa.Table) -> None:
+        with self.writer() as stream:
+            pq.write_table(table, stream, compression="zstd")
+
+    def copy_to(self, target: "Location") -> None:
+        with self.reader() as source, target.writer() as stream:
+            shutil.copyfileobj(source, stream)
+
+    def local(self) -> Path:
+        """This immutable file on this machine's disk, where it can be memory-mapped."""
+        if self.is_local:
+            return Path(self.path)
+        return cached(f"files/{digest(str(self))}", lambda path: self.copy_to(Location.of(path)))
+
+
+def part(shard: int) -> str:
+    """The name of a shard's file in any table."""
+    return f"part-{shard:05d}.parquet"

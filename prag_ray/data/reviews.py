@@ -1,0 +1,122 @@
+"""Turns a file's rows into typed reviews, and keeps the bad ones aside."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from prag_ray.data.location import digest
+from prag_ray.data.passages import readable
+from prag_ray.data.ratings import parse_rating
+from prag_ray.data.splits import TEST, TRAIN, VALID
+from prag_ray.data.tables import BATCH_ROWS, Source, strings
+from prag_ray.data.times import Clock
+
+MAX_TEXT = 100_000  # characters; the longest real reviews have about 30,000
+
+PARSED = pa.schema(
+    {
+        "row": pa.int64(),
+        "review_id": pa.string(),
+        "user": pa.string(),
+        "item": pa.string(),
+        "rating": pa.float64(),
+        "text": pa.string(),
+        "month_first": pa.timestamp("ms"),
+        "day_first": pa.timestamp("ms"),
+        "part": pa.int8(),
+        "id_hash": pa.uint64(),
+        "text_hash": pa.uint64(),
+        "draw": pa.uint64(),
+    }
+)
+REJECTED = pa.schema({"row": pa.int64(), "reason": pa.string(), "content": pa.string()})
+
+_PARTS = {"train": TRAIN, "training": TRAIN, "test": TEST}
+_PARTS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
+
+
+class Rejects:
+    """Counts bad rows by reason, and writes them to a Parquet file as they come."""
+
+    def __init__(self, path: str) -> None:
+        self.counts = Counter[str]()
+        self._writer = pq.ParquetWriter(path, REJECTED)
+        self._rows: list[dict[str, object]] = []
+
+    def __call__(self, row: int, reason: str, content: str) -> None:
+        self.counts[reason] += 1
+        self._rows.append({"row": row, "reason": reason, "content": content})
+        if len(self._rows) == BATCH_ROWS:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def _flush(self) -> None:
+        self._writer.write_table(pa.Table.from_pylist(self._rows, REJECTED))
+        self._rows.clear()
+
+
+class ReviewReader:
+    """Yields a file's good rows as `PARSED` batches. Rows are numbered from 1."""
+
+    def __init__(self, source: Source, clock: Clock, seed: int, reject: Rejects) -> None:
+        self.columns: dict[str, str] = {}
+        self.unread_times = 0
+        self._source, self._clock, self._seed, self._reject = source, clock, seed, reject
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        with self._source.open(self._reject) as batches:
+            self.columns = self._source.find(
+                batches.schema.names,
+                ("user", "item", "rating", "text"),
+                ("time", "review_id", "split"),
+            )
+            row = 0
+            for batch in batches:
+                parsed = []
+                for values in zip(*(strings(batch[c]) for c in self.columns.values()), strict=True):
+                    row += 1
+                    cells = dict(zip(self.columns, map(str.strip, values), strict=True))
+                    if reason := _fault(cells):
+                        if any(cells.values()):
+                            self._reject(row, reason, json.dumps(cells, ensure_ascii=False))
+                    else:
+                        parsed.append(self._parse(row, cells))
+                if parsed:
+                    yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
+
+    def _parse(self, row: int, cells: dict[str, str]) -> tuple[object, ...]:
+        user, item, text = cells["user"], cells["item"], cells["text"]
+        review_id = cells.get("review_id") or digest(user, item, text)
+        times = self._clock.read(cells["time"]) if cells.get("time") else (None, None)
+        self.unread_times += bool(cells.get("time")) and times[0] is None
+        return (
+            *(row, review_id, user, item, parse_rating(cells["rating"]), text, *times),
+            _PARTS[cells.get("split", "train").lower()],
+            _hash(review_id),
+            _hash(readable(text).casefold()),
+            _hash(f"{self._seed}\0{user}\0{item}"),
+        )
+
+
+def _fault(cells: dict[str, str]) -> str | None:
+    for role in ("user", "item", "text", "rating"):
+        if not cells[role]:
+            return f"no {role}"
+    if parse_rating(cells["rating"]) is None:
+        return "rating is not a number"
+    if len(cells["text"]) > MAX_TEXT:
+        return f"text is over {MAX_TEXT:,} characters"
+    if cells.get("split", "train").lower() not in _PARTS:
+        return "split is not train, valid or test"
+    return None
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

@@ -1,0 +1,60 @@
+"""Times as people write them, as milliseconds since 1970 in UTC."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from dateutil import parser
+
+from prag_ray.errors import UserError
+
+_NUMBER = re.compile(r"\d{1,19}(\.\d*)?")
+_YEAR_LAST = re.compile(r"(\d\d?)[./ -](\d\d?)[./ ,-]+\d{2,4}\b")
+
+
+class Clock:
+    """Reads one file's times. Whether 01/02/2024 is in January follows from its other dates."""
+
+    def __init__(self, file: str, order: str) -> None:
+        self._file = file
+        self._orders = set() if order == "auto" else {order}
+        self._given = order != "auto"
+        self._doubtful = ""
+
+    def read(self, cell: str) -> tuple[int | None, int | None]:
+        """The time if months come first, and if days do; None where the cell is no time."""
+        cell = cell.strip()
+        if not (match := _YEAR_LAST.match(cell)):
+            return (time := _milliseconds(cell, False)), time
+        first, second = int(match[1]), int(match[2])
+        if max(first, second) > 12 and not self._given:
+            self._orders.add("day-first" if first > 12 else "month-first")
+        elif first != second:
+            self._doubtful = cell
+        return _milliseconds(cell, False), _milliseconds(cell, True)
+
+    def day_first(self) -> bool:
+        """Which of `read`'s answers holds, once every cell has been read."""
+        if self._doubtful and len(self._orders) != 1:
+            raise UserError(
+                f"{self._file}: the date {self._doubtful} may have its day or its month first. "
+                "Add --set data.dates=day-first or --set data.dates=month-first."
+            )
+        return "day-first" in self._orders
+
+
+@lru_cache(maxsize=16384)
+def _milliseconds(cell: str, day_first: bool) -> int | None:
+    try:
+        time = datetime.fromisoformat(cell if len(cell) == 8 or not cell.isdigit() else "")
+    except ValueError:
+        if _NUMBER.fullmatch(cell):
+            count = float(cell) * 1000
+            while count >= 1e14:  # later than the year 5000, so the unit is finer than a second
+                count /= 1000
+            return round(count)
+        try:
+            time = parser.parse(cell, dayfirst=day_first, default=datetime(1970, 1, 1))
+        except (ValueError, OverflowError):
+            return None
+    return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000)

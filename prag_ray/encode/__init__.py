@@ -1,0 +1,1 @@
+"""Sentence encoders, and the runtime that all pretrained models share."""

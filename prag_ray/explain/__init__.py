@@ -1,0 +1,1 @@
+"""Points, keywords, the reader, the check, and the Explainer that joins them."""

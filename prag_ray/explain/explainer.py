@@ -1,0 +1,104 @@
+"""From pairs to cited explanations. Batch jobs and single questions use this one class."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from prag_ray.data.catalogue import UNKNOWN
+from prag_ray.explain.choosers import PaperChooser, PointChooser, Search
+from prag_ray.explain.explanation import Explanation, Polarity, Request
+from prag_ray.explain.points import Point
+from prag_ray.explain.wordings import Wordings
+from prag_ray.retrieve.marginal import Marginal
+from prag_ray.retrieve.retriever import Retriever
+from prag_ray.retrieve.strength import personalise
+
+CHOSEN_TOGETHER = 256
+
+
+class Explainer:
+    """An unknown user gets the item's general answer; an unknown item gets the kind `none`."""
+
+    def __init__(
+        self,
+        retriever: Retriever,
+        marginal: Marginal,
+        strength: float,
+        chooser: PointChooser | PaperChooser,
+        wordings: Wordings,
+    ) -> None:
+        self.wordings = wordings
+        self._retriever, self._marginal, self._strength = retriever, marginal, strength
+        self._chooser, self._catalogue = chooser, retriever.histories.catalogue
+
+    def explain(self, requests: Sequence[Request]) -> list[Explanation]:
+        if not requests:
+            return []
+        users = self._catalogue.users.codes(request.user for request in requests)
+        items = self._catalogue.items.codes(request.item for request in requests)
+        queries, ratings, adjustments = self._retriever.predict(users, items)
+        paper = isinstance(self._chooser, PaperChooser)
+        liked = adjustments >= 0 if paper else ratings >= self._catalogue.scale.midpoint
+        counts = self._retriever.histories.items.counts[items].tolist()
+        answers = [
+            Explanation(
+                request.user,
+                request.item,
+                rating=round(float(ratings[i]), 4),
+                polarity=_polarity(request, liked[i]),
+                reason=_reason(items[i], counts[i]),
+                reviews=counts[i],
+            )
+            for i, request in enumerate(requests)
+        ]
+
+        points: dict[int, Point] = {}
+        known = np.flatnonzero(counts)
+        known = known[np.argsort(items[known], kind="stable")]  # so that each pool loads once
+        for start in range(0, len(known), CHOSEN_TOGETHER):
+            chunk = known[start : start + CHOSEN_TOGETHER]
+            personal = self._personal(queries[chunk], users[chunk], items[chunk])
+            searches = [
+                Search(int(users[i]), int(items[i]), answers[i].polarity, queries[i], query)
+                for i, query in zip(chunk, personal, strict=True)
+            ]
+            chosen = zip(chunk.tolist(), self._chooser.choose(searches), strict=True)
+            points |= {i: point for i, point in chosen if point}
+
+        wordings = self.wordings.of(list(points.values()))
+        for (i, point), wording in zip(points.items(), wordings, strict=True):
+            answers[i] = _shown(answers[i], point, wording)
+        return answers
+
+    def _personal(self, queries: np.ndarray, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """An unknown user has nothing personal, so their query stays whole."""
+        means, known = np.zeros_like(queries), users != UNKNOWN
+        if self._strength and known.any():
+            means[known] = self._marginal.means(users[known], items[known])
+        return personalise(queries, means, self._strength)
+
+
+def _polarity(request: Request, liked: bool) -> Polarity:
+    if request.polarity == "auto":
+        return "positive" if liked else "negative"
+    return request.polarity
+
+
+def _reason(item: int, reviews: int) -> str:
+    """Why the pair has no text, should no point be found."""
+    return "unknown item" if item == UNKNOWN else "no evidence" if reviews else "no reviews"
+
+
+def _shown(answer: Explanation, point: Point, wording: str | None) -> Explanation:
+    """A wording that failed the check, or only copies the lead, gives a quotation."""
+    lead = point.evidence[0]
+    return replace(
+        answer,
+        kind="quoted" if wording in (None, lead) else "generated",
+        text=wording or lead,
+        reason=None,
+        keywords=list(point.keywords),
+        citations=list(point.citations),
+        support=point.support,
+    )

@@ -1,0 +1,66 @@
+"""What is asked, and what is answered."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+
+Polarity = Literal["positive", "negative"]
+Wanted = Literal["auto", "positive", "negative"]
+
+
+class Request(NamedTuple):
+    user: str | None
+    item: str
+    polarity: Wanted = "positive"
+
+
+@dataclass(frozen=True)
+class Citation:
+    """`text[start:end] == quote` in the review."""
+
+    review_id: str
+    start: int
+    end: int
+    quote: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A pair's predicted rating, and a text with its citations or a `reason` for having none."""
+
+    user: str | None
+    item: str
+    rating: float
+    polarity: Polarity
+    kind: Literal["generated", "quoted", "none"] = "none"
+    text: str | None = None
+    reason: str | None = None
+    keywords: list[str] = field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
+    support: int = 0
+    reviews: int = 0
+
+
+CITATION = pa.struct(
+    {"review_id": pa.string(), "start": pa.int32(), "end": pa.int32(), "quote": pa.string()}
+)
+EXPLANATIONS = pa.schema(
+    {
+        "user": pa.string(),
+        "item": pa.string(),
+        "rating": pa.float64(),
+        "polarity": pa.string(),
+        "kind": pa.string(),
+        "text": pa.string(),
+        "reason": pa.string(),
+        "keywords": pa.list_(pa.string()),
+        "citations": pa.list_(CITATION),
+        "support": pa.int32(),
+        "reviews": pa.int32(),
+    }
+)
+
+
+def to_table(explanations: list[Explanation]) -> pa.Table:
+    return pa.Table.from_pylist([asdict(answer) for answer in explanations], EXPLANATIONS)

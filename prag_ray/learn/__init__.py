@@ -1,0 +1,1 @@
+"""The training loop that every model shares, for one process or several."""

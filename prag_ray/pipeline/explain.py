@@ -1,0 +1,112 @@
+"""The stage `explain`, for the test pairs, and the same work for a user's file of pairs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.location import Location, digest, part
+from prag_ray.data.splits import TEST
+from prag_ray.data.tables import Source
+from prag_ray.encode.config import Device
+from prag_ray.errors import UserError
+from prag_ray.explain.explanation import EXPLANATIONS, Request, Wanted, to_table
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.run import Counts, Run
+from prag_ray.pipeline.workspace import STAGES
+
+#: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
+Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]
+
+_COUNTS = ("pairs", "generated", "quoted", "none", "worded")
+_SUMMARY = (
+    "{pairs:,} pairs: {generated:,} generated, {quoted:,} quoted, {none:,} none; "
+    "{worded:,} points newly worded"
+)
+
+
+def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
+    def work(out: Location) -> Counts:
+        catalogue = run.parts.catalogue
+        shards = np.unique(catalogue.shard_of(catalogue.item[catalogue.part == TEST])).tolist()
+        if not shards:
+            (out / "explanations" / part(0)).write_table(to_table([]))
+        return _explain(run, _test_pieces, polarity, shards, out)
+
+    run.stage("explain", work, _SUMMARY.format_map, polarity)
+    current = run.parts.wordings
+    for folder in (run.workspace.root / "stages" / "wordings").children():
+        if folder != current:
+            folder.remove()
+
+
+def explain_file(run: Run, source: Source, target: Location, polarity: Wanted) -> None:
+    """Killed and started again with the same arguments, it goes on from the finished pieces."""
+    from prag_ray.data import pairs
+
+    run.require(*STAGES["explain"][0])
+    if target in source.files() or target == Location.of(source.uri):
+        raise UserError(f"--to {target}: that is the file of pairs. Choose another name.")
+    if run.workspace.owns(target):
+        raise UserError(
+            f"--to {target}: the workspace keeps its own files there. Choose another name."
+        )
+    pairs.check_target(target)
+    jobs = run.workspace.root / "stages" / "pairs"
+    out = jobs / run.workspace.fingerprint(
+        "explain", run.settings, digest(source.fingerprint(), polarity)
+    )
+    if not (out / "shards.json").exists():
+        found = pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
+        (out / "shards.json").write_json(found)
+    counts = _explain(run, _file_pieces, polarity, (out / "shards.json").read_json(), out)
+    pairs.gather((out / "answered").children(), target)
+    jobs.remove()
+    run.say("explain", f"{_SUMMARY.format_map(counts)}; written to {target}")
+    run.tracker.log("pairs", counts)
+
+
+def _explain(
+    run: Run, pieces: Pieces, polarity: Wanted, shards: list[int], out: Location
+) -> Counts:
+    from prag_ray.pipeline.shards import map_shards
+
+    worker = partial(_explainer, run.parts, pieces, polarity, out)
+    reports = map_shards(run, "explain", worker, shards, out, run.settings.compute.device)
+    return {name: sum(report.get(name, 0) for report in reports) for name in _COUNTS}
+
+
+def _explainer(
+    parts: Parts, pieces: Pieces, polarity: Wanted, out: Location, device: Device, threads: int
+) -> Callable[[int], Counter[str]]:
+    explainer = parts.explainer(device, threads)
+
+    def work(shard: int) -> Counter[str]:
+        counts = Counter[str]()
+        for file, asked in pieces(parts, out, shard):
+            if not file.exists():
+                pairs = zip(asked["user"].to_pylist(), asked["item"].to_pylist(), strict=True)
+                answers = to_table(explainer.explain([Request(*pair, polarity) for pair in pairs]))
+                for name in asked.column_names[2:]:
+                    answers = answers.append_column(asked.field(name), asked[name])
+                counts["worded"] += explainer.wordings.save()
+                file.write_table(answers)
+            counts["pairs"] += len(asked)
+            counts.update(file.read_table(["kind"])["kind"].to_pylist())
+        return counts
+
+    return work
+
+
+def _test_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
+    catalogue = parts.catalogue
+    tests = catalogue.reviews(shard).filter(catalogue.part[catalogue.rows(shard)] == TEST)
+    pairs = tests.group_by(["user", "item"], use_threads=False).aggregate([])
+    yield out / "explanations" / part(shard), pairs
+
+
+def _file_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
+    for piece in (out / "asked" / str(shard)).children():
+        yield out / "answered" / piece.name, piece.read_table()

@@ -1,0 +1,128 @@
+"""One command's work on a workspace: which stages are due, their progress, and their commits."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from prag_ray.data.location import Location
+from prag_ray.errors import UserError
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.settings import Settings
+from prag_ray.pipeline.tracking import Tracker
+from prag_ray.pipeline.workspace import STAGES, Workspace
+
+Counts = dict[str, Any]
+
+_COMMANDS = dict.fromkeys(("retriever", "keywords", "marginal"), "train")
+_LOG_SECONDS = 30  # between progress lines, where there is no terminal for a bar
+
+
+class Run:
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        self.workspace, self.settings = workspace, settings
+        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self.tracker = Tracker(workspace.root, settings, lambda text: self.say("warning", text))
+        self._connected = False
+
+    @classmethod
+    @contextmanager
+    def on(
+        cls, workspace: Workspace, config: str | None, changes: dict[str, Any]
+    ) -> Iterator["Run"]:
+        with workspace.writing():
+            run, succeeded = cls(workspace, workspace.settings(config, changes)), False
+            try:
+                yield run
+                workspace.remember(run.settings)
+                succeeded = True
+            finally:
+                run.tracker.finish(succeeded)
+
+    @property
+    def parts(self) -> Parts:
+        return Parts.committed(self.workspace, self.settings)
+
+    @property
+    def log(self) -> Path:
+        root = self.workspace.root
+        return Path(root.path if root.is_local else tempfile.gettempdir(), "ray.log")
+
+    def say(self, topic: str, text: str) -> None:
+        self.console.print(f"{topic:<10} {text}")
+
+    def connect(self) -> None:
+        from prag_ray.pipeline import cluster
+
+        if not self._connected:
+            cluster.connect(self.log)
+            self._connected = True
+
+    def require(self, *stages: str) -> None:
+        """Refuses to go on unless the stages, and all before them, are current."""
+        for stage in stages:
+            self.require(*STAGES[stage][0])
+            if not self.workspace.is_current(stage, self.settings):
+                state = (
+                    "was run with other settings"
+                    if stage in self.workspace.stages
+                    else "has not been run"
+                )
+                raise UserError(
+                    f"{self.workspace.root}: the stage '{stage}' {state}. "
+                    f"Use `prag {_COMMANDS.get(stage, stage)}` first, or `prag run` for every stage."
+                )
+
+    def stage(
+        self,
+        name: str,
+        work: Callable[[Location], Counts],
+        summary: Callable[[Counts], str],
+        inputs: Any = None,
+        **notes: Any,
+    ) -> None:
+        """Has `work` fill the stage's folder, unless that result is committed already."""
+        self.require(*STAGES[name][0])
+        fingerprint = self.workspace.fingerprint(name, self.settings, inputs)
+        if self.workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
+            self.say(name, "up to date")
+            return
+        started = time.monotonic()
+        counts = work(self.workspace.folder(name, fingerprint))
+        curve, seconds = counts.pop("curve", ()), round(time.monotonic() - started, 1)
+        record = {
+            "fingerprint": fingerprint,
+            "inputs": inputs,
+            "counts": counts,
+            "seconds": seconds,
+        }
+        self.workspace.commit(name, record | notes, self.settings)
+        self.say(name, f"{summary(counts)} ({seconds:.0f} s)")
+        self.tracker.log(name, counts | {"seconds": seconds}, curve)
+
+    @contextmanager
+    def progress(self, topic: str) -> Iterator[Callable[[str, int, int], None]]:
+        """Yields a function that shows a unit of work, how many are done, and their total."""
+        columns = (
+            TextColumn("{task.description}"),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+        )
+        terminal, logged = self.console.is_terminal, time.monotonic()
+        with Progress(*columns, console=self.console, transient=True, disable=not terminal) as bar:
+            task = bar.add_task(f"{topic:<10} starting", total=None)
+
+            def show(unit: str, done: int, total: int) -> None:
+                nonlocal logged
+                bar.update(task, description=f"{topic:<10} {unit}", completed=done, total=total)
+                if not terminal and time.monotonic() - logged > _LOG_SECONDS:
+                    self.say(topic, f"{unit} {done:,}/{total:,}")
+                    logged = time.monotonic()
+
+            yield show

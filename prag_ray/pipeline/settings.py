@@ -1,0 +1,104 @@
+"""A run's settings: a preset or a file, with `--set` on top."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import NonNegativeInt, PositiveInt, ValidationError
+
+from prag_ray.data.config import Config, DataConfig
+from prag_ray.encode.config import Device, EncoderConfig
+from prag_ray.errors import UserError
+from prag_ray.explain.config import CheckConfig, ExplainConfig, KeywordConfig, ReaderConfig
+from prag_ray.retrieve.config import MarginalConfig, RetrieverConfig
+
+PRESETS = Path(__file__).parents[1] / "presets"
+
+
+class ComputeConfig(Config):
+    """Where the work runs. Changing it makes no finished stage run again."""
+
+    device: Device = "cpu"
+    actors: PositiveInt | None = None
+    train_workers: PositiveInt = 1
+
+
+class Settings(Config):
+    seed: NonNegativeInt = 0
+    compute: ComputeConfig = ComputeConfig()
+    data: DataConfig = DataConfig()
+    encoder: EncoderConfig = EncoderConfig()
+    retriever: RetrieverConfig = RetrieverConfig()
+    keywords: KeywordConfig = KeywordConfig()
+    marginal: MarginalConfig = MarginalConfig()
+    explain: ExplainConfig = ExplainConfig()
+    reader: ReaderConfig = ReaderConfig()
+    check: CheckConfig = CheckConfig()
+
+    def flat(self) -> dict[str, Any]:
+        """Every value under its `section.key`."""
+        return _flatten(self.model_dump(mode="json"))
+
+
+def resolve(
+    remembered: Mapping[str, Any], config: str | None, changes: Mapping[str, Any]
+) -> Settings:
+    """`config` replaces what the workspace remembers, and `changes` apply to either."""
+    values = _flatten(remembered if config is None else _read(config)) | _flatten(changes)
+    known = Settings().flat()
+    nested: dict[str, Any] = {}
+    for name, value in values.items():
+        if name not in known:
+            near = difflib.get_close_matches(name, known, 1, 0)[0]
+            raise UserError(f"{name}: no such setting. Did you mean {near}?")
+        if name.endswith(".model") and isinstance(value, str) and Path(value).expanduser().is_dir():
+            value = str(Path(value).expanduser().absolute())  # workers start in other folders
+        section, _, key = name.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[key] = value
+    try:
+        return Settings.model_validate(nested)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = ".".join(map(str, fault["loc"][:2]))
+        given = f"={values[name]}" if name in values else ""
+        raise UserError(f"{name}{given}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def parse_value(name: str, text: str) -> Any:
+    """The value in `--set name=text`. A setting that holds text takes it as typed."""
+    if isinstance(Settings().flat().get(name), str):
+        return text
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return text
+
+
+def _read(config: str) -> Mapping[str, Any]:
+    presets = {file.stem: file for file in sorted(PRESETS.glob("*.yaml"))}
+    file = presets.get(config, Path(config).expanduser())
+    if not file.is_file():
+        raise UserError(
+            f"--config {config}: not found. Give a YAML file or one of {', '.join(presets)}."
+        )
+    try:
+        values = yaml.safe_load(file.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise UserError(f"{config}: not valid YAML ({' '.join(str(error).split())}).") from None
+    if not isinstance(values, dict):
+        raise UserError(
+            f"{config}: not a set of sections. Write 'section:' with its keys below it."
+        )
+    return values
+
+
+def _flatten(values: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            flat[str(name)] = value
+    return flat

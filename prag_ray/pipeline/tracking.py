@@ -1,0 +1,88 @@
+"""Records a run in MLflow, from the driver only."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from prag_ray.data.location import Location
+from prag_ray.pipeline.settings import Settings
+
+EXPERIMENT = "prag-ray"
+
+
+class Tracker:
+    """The MLflow run starts with the first stage that does any work. A failure costs a warning."""
+
+    def __init__(self, root: Location, settings: Settings, warn: Callable[[str], None]) -> None:
+        self._root, self._settings, self._warn = root, settings, warn
+        self._client: Any = None
+        self._run = ""
+        self._failed = False
+
+    def log(
+        self, prefix: str, figures: Mapping[str, Any], curve: Sequence[Mapping[str, float]] = ()
+    ) -> None:
+        """Logs the numbers among `figures`, and the curve with its epochs as steps."""
+        with self._guarded():
+            if self._failed:
+                return
+            from mlflow.entities import Metric
+
+            if not self._run:
+                self._start()
+            now = int(time.time() * 1000)
+            metrics = [
+                Metric(name, value, now, step)
+                for step, point in [(0, figures), *enumerate(curve)]
+                for name, value in _numbers(prefix, point)
+            ]
+            self._client.log_batch(self._run, metrics=metrics)
+
+    def finish(self, succeeded: bool) -> None:
+        if not self._run or self._failed:
+            return
+        with self._guarded():
+            for name in ("manifest.json", "metrics.json"):
+                if (self._root / name).exists():
+                    self._client.log_text(
+                        self._run, (self._root / name).read_bytes().decode(), name
+                    )
+            self._client.set_terminated(self._run, "FINISHED" if succeeded else "FAILED")
+
+    def _start(self) -> None:
+        from mlflow import MlflowClient
+        from mlflow.entities import Param
+
+        uri, artifacts = os.environ.get("MLFLOW_TRACKING_URI"), None
+        if not uri:
+            if not self._root.is_local:
+                raise LookupError("a workspace in an object store needs MLFLOW_TRACKING_URI")
+            uri = f"sqlite:///{self._root.path}/mlflow.db"
+            artifacts = Path(self._root.path, "mlflow").as_uri()
+        self._client = client = MlflowClient(uri)
+        name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)
+        found = client.get_experiment_by_name(name)
+        experiment = found.experiment_id if found else client.create_experiment(name, artifacts)
+        self._run = client.create_run(experiment, tags={"workspace": str(self._root)}).info.run_id
+        params = [Param(name, str(value)) for name, value in self._settings.flat().items()]
+        client.log_batch(self._run, params=params)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # tracking must never cost the run
+            self._failed = True
+            self._warn(f"MLflow is not recording this run: {str(error).splitlines()[0][:200]}")
+
+
+def _numbers(prefix: str, figures: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
+    for key, value in figures.items():
+        name = f"{prefix}.{key}".lstrip(".").replace(",", "")
+        if isinstance(value, Mapping):
+            yield from _numbers(name, value)
+        elif isinstance(value, int | float):
+            yield name, float(value)

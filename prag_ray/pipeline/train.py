@@ -1,0 +1,100 @@
+"""The stages of `prag train`: the retriever, the keyword estimator, and marginalisation."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from prag_ray.data.location import Location
+from prag_ray.data.splits import VALID
+from prag_ray.encode.config import Device
+from prag_ray.learn.config import Schedule
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.run import Counts, Run
+
+if TYPE_CHECKING:
+    from prag_ray.learn.loop import Lesson
+
+UNTUNED_STRENGTH = 0.5  # where there is no validation pair to choose by
+
+
+def train(run: Run) -> None:
+    _fit(run, "retriever", _retriever_lesson, run.settings.retriever)
+    _fit(run, "keywords", _keyword_lesson, run.settings.keywords)
+    run.stage("marginal", partial(_choose_strength, run), "strength {strength:g}".format_map)
+
+
+def _fit(run: Run, stage: str, lesson: Callable[[Parts], "Lesson"], schedule: Schedule) -> None:
+    def work(out: Location) -> Counts:
+        from prag_ray.pipeline import training
+
+        return training.train(run, stage, partial(lesson, run.parts), schedule, out)
+
+    def summary(counts: Counts) -> str:
+        recall = f", recall@5 {counts['recall_at_5']:.3f}" if "recall_at_5" in counts else ""
+        return f"best after {counts['best_epoch']} of {counts['epochs']} epochs{recall}"
+
+    run.stage(stage, work, summary)
+
+
+def _retriever_lesson(parts: Parts) -> "Lesson":
+    from prag_ray.retrieve.retriever import RetrieverLesson
+
+    return RetrieverLesson(parts.catalogue, parts.embeddings, parts.settings.retriever)
+
+
+def _keyword_lesson(parts: Parts) -> "Lesson":
+    from prag_ray.explain.keywords import KeywordLesson
+
+    settings = parts.settings
+    return KeywordLesson(parts.catalogue, parts.embeddings, settings.keywords, settings.seed)
+
+
+def _choose_strength(run: Run, out: Location) -> Counts:
+    from prag_ray.pipeline.shards import map_shards
+    from prag_ray.retrieve.strength import STRENGTHS, choose_strength
+
+    parts, config = run.parts, run.settings.marginal
+    counts: Counts = {
+        "strength": UNTUNED_STRENGTH if config.strength == "auto" else config.strength
+    }
+    if config.strength == "auto":
+        valid = np.flatnonzero(parts.catalogue.part == VALID)
+        rows = np.sort(
+            np.random.default_rng(run.settings.seed).permutation(valid)[: config.tuning_pairs]
+        )
+        shards = np.unique(parts.catalogue.shard_of(parts.catalogue.item[rows])).tolist()
+        worker = partial(_relevance, parts, rows)
+        reports = map_shards(run, "marginal", worker, shards, out, run.settings.compute.device)
+        if pairs := [pair for report in reports for pair in report]:
+            relevance = np.mean(pairs, axis=0)
+            counts["strength"] = choose_strength(relevance, config.tolerance)
+            counts["relevance"] = {
+                f"{s:g}": r for s, r in zip(STRENGTHS, relevance.tolist(), strict=True)
+            }
+    (out / "strength.json").write_json(counts["strength"])
+    return counts
+
+
+def _relevance(
+    parts: Parts, rows: np.ndarray, device: Device, threads: int
+) -> Callable[[int], list[list[float]]]:
+    from prag_ray.retrieve.marginal import Marginal
+
+    retriever = parts.retriever("train", device)
+    marginal = Marginal(retriever, parts.settings.marginal, parts.settings.seed)
+
+    def work(shard: int) -> list[list[float]]:
+        from prag_ray.retrieve.strength import relevance_by_strength
+
+        here = np.intersect1d(rows, parts.catalogue.rows(shard))
+        queries = retriever.predict(
+            users := parts.catalogue.user[here], items := parts.catalogue.item[here]
+        ).queries
+        passages = parts.embeddings.every_passage(shard)
+        return relevance_by_strength(
+            parts.catalogue, passages, here, queries, marginal.means(users, items)
+        )
+
+    return work

@@ -1,0 +1,2 @@
+# A laptop: CPUs only. Every value is the default that docs/settings.md lists.
+{}

@@ -1,0 +1,31 @@
+# PRAG as published: its models, its pool and sign, several reviews in a prompt, and no check.
+encoder:
+  model: sentence-transformers/all-mpnet-base-v2
+  cpu_precision: float32
+retriever:
+  tie: item
+  width: 768
+  tokens: 64
+  history: 64
+  skip: false
+  min_id_reviews: 1
+  rating_weight: 1
+  learning_rate: 5.0e-5
+  epochs: 50
+  patience: 3
+marginal:
+  strength: 1
+  samples: 50
+  swap: ids
+keywords:
+  head: gpt2
+  batch_size: 64
+  learning_rate: 3.0e-4
+explain:
+  method: paper
+reader:
+  model: allenai/unifiedqa-t5-3b
+  max_tokens: 25
+  cpu_precision: float32
+check:
+  enabled: false

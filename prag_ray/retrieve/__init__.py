@@ -1,0 +1,1 @@
+"""The personalised retriever (PRAG §4) and marginalisation (§5.1)."""

@@ -1,0 +1,41 @@
+"""Settings of the retriever and of marginalisation."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from prag_ray.data.config import Config
+from prag_ray.learn.config import Schedule
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class RetrieverConfig(Schedule):
+    tie: Literal["user", "item"] = "user"
+    width: PositiveInt = 96
+    layers: PositiveInt = 2
+    heads: PositiveInt = 4
+    factors: PositiveInt = 5
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    rating_weight: PositiveFloat = 1.0
+    tokens: PositiveInt = 12
+    history: PositiveInt = 48
+    skip: bool = True
+    min_id_reviews: PositiveInt = 5
+    max_ids: PositiveInt = 50_000
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError("width must be a multiple of heads")
+        if self.tokens > self.history:
+            raise ValueError("tokens must not exceed history")
+        return self
+
+
+class MarginalConfig(Config):
+    strength: Share | Literal["auto"] = "auto"
+    tolerance: Share = 0.02
+    samples: PositiveInt = 32
+    swap: Literal["histories", "ids"] = "histories"
+    tuning_pairs: PositiveInt = 1000

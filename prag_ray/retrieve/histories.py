@@ -1,0 +1,113 @@
+"""What the retriever reads about a pair: capped lists of rows into the review vectors."""
+
+from typing import Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.splits import TRAIN
+from prag_ray.encode.embeddings import Embeddings
+from prag_ray.retrieve.biases import Biases
+from prag_ray.retrieve.config import RetrieverConfig
+
+#: The reviews in view: those that models are fitted on, or all that may be cited.
+Scope = Literal["train", "evidence"]
+
+NO_ROW = -1
+
+
+class Lists:
+    """Each user's, or each item's, reviews, newest first. The code −1 has none."""
+
+    def __init__(self, owners: np.ndarray, rows: np.ndarray) -> None:
+        self.counts = np.bincount(owners[rows], minlength=owners.max() + 2)
+        self._starts = np.cumsum(self.counts) - self.counts
+        self._rows = rows[np.argsort(owners[rows], kind="stable")]
+
+    def take(self, codes: np.ndarray, cap: int, without: np.ndarray | None = None) -> np.ndarray:
+        """Up to `cap` rows for each code, less its row in `without`, padded with `NO_ROW`."""
+        counts = self.counts[codes, None]
+        places = np.arange(min(cap + 1, max(counts.max(), 1)))
+        rows = self._rows.take(self._starts[codes, None] + places, mode="clip")
+        rows[places >= counts] = NO_ROW
+        if without is not None:
+            rows[rows == without[:, None]] = NO_ROW
+            rows = np.take_along_axis(rows, np.argsort(rows == NO_ROW, 1, kind="stable"), 1)
+        return rows[:, :cap]
+
+
+class Histories:
+    """Builds the retriever's input. A review is never in the history of its own prediction."""
+
+    def __init__(
+        self, catalogue: Catalogue, embeddings: Embeddings, config: RetrieverConfig, scope: Scope
+    ) -> None:
+        trained = catalogue.part == TRAIN
+        self.visible = trained if scope == "train" else catalogue.evidence
+        rows = catalogue.newest[self.visible[catalogue.newest]]
+        self.users, self.items = Lists(catalogue.user, rows), Lists(catalogue.item, rows)
+        self.biases = Biases(catalogue, self.visible)
+        # The network rates in standard deviations, so that its losses weigh alike on any scale.
+        self.rating_unit = float(catalogue.rating[trained].std()) or 1.0
+        self.catalogue, self.vectors = catalogue, embeddings.reviews
+        self.item_means = embeddings.items(scope)
+        self.user_ids = _ids(catalogue.user, trained, config)
+        self.item_ids = _ids(catalogue.item, trained, config)
+        self._config = config
+
+    def centre(self) -> np.ndarray:
+        """The mean of all review vectors in view."""
+        counts = self.items.counts[:-1].astype(np.float32)
+        blocks = [slice(start, start + 8192) for start in range(0, len(counts), 8192)]
+        return np.sum([counts[b] @ self.item_means[b] for b in blocks], 0) / counts.sum()
+
+    def batch(
+        self, users: np.ndarray, items: np.ndarray, targets: np.ndarray | None = None
+    ) -> dict[str, Tensor]:
+        """The arguments of `RetrieverModel.forward`. `targets` are the rows being predicted."""
+        cap = self._config.tokens
+        by_user = self.users.take(
+            users, self._config.history if self._config.skip else cap, targets
+        )
+        by_item = self.items.take(items, cap, targets)
+        rows = np.hstack([by_user[:, :cap], by_item])
+        batch = {
+            "reviews": _gather(self.vectors, rows),
+            "present": torch.from_numpy(rows != NO_ROW),
+            "roles": (torch.arange(rows.shape[1]) >= by_user[:, :cap].shape[1]).long(),
+            "user": torch.from_numpy(self.user_ids[users]),
+            "item": torch.from_numpy(self.item_ids[items]),
+        }
+        if self._config.skip:
+            count = torch.from_numpy(self.items.counts[items, None]).float()
+            total = _gather(self.item_means, items) * count
+            if targets is not None:
+                inside = torch.from_numpy(self.visible[targets, None]).float()
+                total, count = total - inside * _gather(self.vectors, targets), count - inside
+            reviewed = np.where(by_user == NO_ROW, NO_ROW, self.catalogue.item[by_user])
+            batch["item_sum"], batch["item_count"] = total, count
+            batch["taste_sum"] = _total(self.vectors, by_user) - _total(self.item_means, reviewed)
+            batch["taste_count"] = torch.from_numpy(by_user != NO_ROW).sum(1, keepdim=True).float()
+        return batch
+
+
+def _ids(owners: np.ndarray, trained: np.ndarray, config: RetrieverConfig) -> np.ndarray:
+    """Each code's id embedding. Rare and unknown ones share number 0."""
+    counts = np.bincount(owners[trained], minlength=owners.max() + 2)
+    common = np.argsort(-counts, kind="stable")[: config.max_ids]
+    common = common[counts[common] >= config.min_id_reviews]
+    ids = np.zeros(len(counts), np.int64)
+    ids[common] = np.arange(1, len(common) + 1)
+    return ids
+
+
+def _gather(matrix: np.ndarray, rows: np.ndarray) -> Tensor:
+    picked = matrix[rows]
+    picked[rows == NO_ROW] = 0
+    return torch.from_numpy(picked).float()
+
+
+def _total(matrix: np.ndarray, rows: np.ndarray) -> Tensor:
+    return _gather(matrix, rows).sum(1)

@@ -1,0 +1,110 @@
+"""Trains the retriever, and predicts with it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.location import Location
+from prag_ray.data.splits import TRAIN, VALID
+from prag_ray.encode.embeddings import Embeddings
+from prag_ray.learn.weights import load_weights, save_weights
+from prag_ray.retrieve.config import RetrieverConfig
+from prag_ray.retrieve.histories import Histories
+from prag_ray.retrieve.model import RetrieverModel
+
+WEIGHTS = "retriever.safetensors"
+BATCH_TOKENS = 3072
+
+
+class Prediction(NamedTuple):
+    queries: np.ndarray
+    ratings: np.ndarray  # on the data's scale
+    adjustments: np.ndarray  # MLP(Q) · γ, whose sign is the paper's polarity
+
+
+def _build(config: RetrieverConfig, histories: Histories) -> RetrieverModel:
+    users, items = histories.user_ids.max() + 1, histories.item_ids.max() + 1
+    return RetrieverModel(config, histories.vectors.shape[1], users, items)
+
+
+class RetrieverLesson:
+    """The joint loss ‖Q − Φ(review)‖² + (r̂ − r)² of §4.5. Examples are review rows."""
+
+    def __init__(
+        self, catalogue: Catalogue, embeddings: Embeddings, config: RetrieverConfig
+    ) -> None:
+        self._histories = Histories(catalogue, embeddings, config, "train")
+        self._rating_weight = config.rating_weight
+        model = _build(config, self._histories)
+        model.centre.copy_(torch.from_numpy(self._histories.centre()))
+        self.model: nn.Module = model
+        self.train = np.flatnonzero(catalogue.part == TRAIN)
+        self.valid = np.flatnonzero(catalogue.part == VALID)
+        if config.skip:
+            model.start_from(self.batch(self.train[:: len(self.train) // 1024 + 1]))
+
+    def batch(self, examples: np.ndarray) -> dict[str, Tensor]:
+        histories, catalogue = self._histories, self._histories.catalogue
+        users, items = catalogue.user[examples], catalogue.item[examples]
+        residuals = catalogue.rating[examples] - histories.biases.predict(users, items)
+        return histories.batch(users, items, examples) | {
+            "target": torch.from_numpy(histories.vectors[examples]).float(),
+            "residual": torch.from_numpy(residuals / histories.rating_unit).float(),
+        }
+
+    def losses(self, model: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        target, residual = batch.pop("target"), batch.pop("residual")
+        query, adjustment, wide = model(**batch)
+        return {
+            "retrieve": (query - target).square().sum(1),
+            "rating": self._rating_weight * (adjustment + wide - residual).square(),
+        }
+
+    def save(self, out: Location) -> dict[str, float]:
+        save_weights(self.model, out / WEIGHTS)
+        return {"parameters": sum(weight.numel() for weight in self.model.parameters())}
+
+
+class Retriever:
+    """Users and items are codes. An unknown one has no history and the shared id embedding."""
+
+    def __init__(
+        self, folder: Location, histories: Histories, config: RetrieverConfig, device: str = "cpu"
+    ) -> None:
+        self.histories, self.config, self._device = histories, config, device
+        self._model = _build(config, histories)
+        load_weights(self._model, folder / WEIGHTS)
+        self._model.to(device)
+
+    @torch.inference_mode()
+    def predict(
+        self,
+        users: np.ndarray,
+        items: np.ndarray,
+        ids: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> Prediction:
+        """`ids` are the users and items whose id embeddings stand in for the pairs' own."""
+        if not len(users):
+            return Prediction(
+                np.zeros((0, self.histories.vectors.shape[1])), np.zeros(0), np.zeros(0)
+            )
+        outputs, size = [], max(1, BATCH_TOKENS // (2 * self.config.tokens))
+        for start in range(0, len(users), size):
+            chunk = slice(start, start + size)
+            batch = self.histories.batch(users[chunk], items[chunk])
+            if ids:
+                batch["user"] = torch.from_numpy(self.histories.user_ids[ids[0][chunk]])
+                batch["item"] = torch.from_numpy(self.histories.item_ids[ids[1][chunk]])
+            outputs.append(self._model(**{k: t.to(self._device) for k, t in batch.items()}))
+        queries, adjustments, wide = (
+            torch.cat(o).cpu().numpy() for o in zip(*outputs, strict=True)
+        )
+        catalogue = self.histories.catalogue
+        ratings = (
+            self.histories.biases.predict(users, items)
+            + (adjustments + wide) * self.histories.rating_unit
+        )
+        return Prediction(queries, ratings.clip(*catalogue.scale), adjustments)
