@@ -2,13 +2,16 @@
 
 import sys
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option, Typer
 
 from prag_ray.cli import options
 from prag_ray.cli.options import Changes, Columns, ConfigName, Dir, Encoding, Items, Reviews
 from prag_ray.errors import UserError
+
+if TYPE_CHECKING:
+    from prag_ray.explain.explanation import Wanted
 
 app = Typer(
     help="Recommendations explained in a sentence that the item's own reviewers back up.",
@@ -122,7 +125,8 @@ def explain(
         raise UserError("--user needs --item. Add it, or list pairs in a file for --pairs.")
     if item is not None and pairs:
         raise UserError("--item and --pairs ask for different things. Give one of them.")
-    wanted = polarity.value if polarity else "auto" if item is None and not pairs else "positive"
+    usual = "auto" if item is None and not pairs else "positive"
+    wanted = cast("Wanted", polarity.value if polarity else usual)
 
     if item is not None:
         parts = Parts.complete(Workspace(folder), config, options.settings(changes))

@@ -2,11 +2,11 @@
 
 import re
 import shlex
+import textwrap
 from typing import Any
 
 import pyarrow.compute as pc
 from rich.console import Console
-from rich.padding import Padding
 
 from prag_ray.data.location import Location, part
 from prag_ray.data.passages import readable
@@ -22,7 +22,11 @@ def show_explanation(answer: dict[str, Any], items: Location) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
 
     def line(text: str, indent: int, style: str = "") -> None:
-        console.print(Padding.indent(_CONTROL.sub(" ", text), indent), style=style)
+        margin = " " * indent
+        text = textwrap.fill(
+            _CONTROL.sub(" ", text), console.width, initial_indent=margin, subsequent_indent=margin
+        )
+        console.print(text, style=style, soft_wrap=True)
 
     titles = (items / part(0)).read_table().filter(pc.field("item") == answer["item"])["title"]
     name = f"{titles[0]} ({answer['item']})" if titles.drop_null() else answer["item"]

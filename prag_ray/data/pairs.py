@@ -114,8 +114,8 @@ def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], target: Location) -> None:
-    stale, number = set(target.children()), 0
-    for first in batches:
+    stale = set(target.children())
+    for number, first in enumerate(batches):
         with (
             (target / part(number)).writer() as stream,
             pq.ParquetWriter(stream, schema, compression="zstd") as writer,
@@ -126,7 +126,6 @@ def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], target:
                 writer.write(batch)
                 rows += len(batch)
         stale.discard(target / part(number))
-        number += 1
     for file in stale:
         file.remove()
 

@@ -22,6 +22,8 @@ from prag_ray.data.location import Location, digest
 from prag_ray.errors import UserError
 
 BATCH_ROWS = 8192
+TITLE_LINES = 30
+SEPARATORS = ",;\t|"
 
 #: Told of each line that is no row: its number, the reason and its content.
 Reject = Callable[[int, str, str], None]
@@ -84,7 +86,8 @@ class Source:
         for role in (*required, *optional):
             given = self.columns.get(role)
             wanted = NAMES[role] if given is None else [_plain(given)] if given else []
-            matches = [given] if given in header else [plain[n] for n in wanted if n in plain]
+            exact = [name for name in header if name == given and given]
+            matches = exact or [plain[name] for name in wanted if name in plain]
             if matches:
                 found[role] = matches[0]
             elif role in required or given:
@@ -153,11 +156,14 @@ class Source:
     def _csv(
         self, path: Path, database: duckdb.DuckDBPyConnection, reject: Reject
     ) -> pa.RecordBatchReader:
+        above, separator = self._header(path)
         with self._explained():
             rows = database.read_csv(
                 str(path),
                 all_varchar=True,
                 header=True,
+                skiprows=above,
+                delimiter=separator,
                 quotechar='"',
                 escapechar='"',
                 comment="",
@@ -172,6 +178,18 @@ class Source:
                     reject(line, "fields do not match the header", content.strip("\n"))
 
         return self._stream(rows.schema, batches())
+
+    def _header(self, path: Path) -> tuple[int, str]:
+        """The lines above the header, and its separator. Every table names a column of items.
+
+        DuckDB's own guess takes a title for the header once bad rows are allowed.
+        """
+        names = {*NAMES["item"], _plain(self.columns.get("item", "item"))}
+        with path.open(encoding="utf-8") as file:
+            lines = list(islice(file, TITLE_LINES))
+        cells = [set(map(_plain, re.split(f"[{SEPARATORS}]", line))) for line in lines]
+        above = next((number for number, row in enumerate(cells) if names & row), 0)
+        return above, max(SEPARATORS, key=lines[above].count)
 
     def _json_lines(self, path: Path, reject: Reject) -> pa.RecordBatchReader:
         records = _records(path, reject)

@@ -6,13 +6,16 @@ import os
 import secrets
 import shutil
 import site
+import sys
 import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stderr
 from pathlib import Path
 
 import ray
+import ray.data
+import ray.train
 
 from prag_ray.errors import UserError
 from prag_ray.pipeline.environment import SHARED
@@ -22,12 +25,8 @@ MAX_THREADS = 8  # more do not speed up models of this size
 LOCAL_ACTORS = 4  # each holds its own models, so a laptop's other cores go to threads
 
 
-def connect(log: Path) -> None:
-    """Joins the cluster at `RAY_ADDRESS`, or starts Ray here. Ray's messages go to `log`."""
-    import ray.data
-    import ray.train  # both set up their loggers as they are imported
-
-    _log_to(log)
+def connect() -> None:
+    """Joins the cluster at `RAY_ADDRESS`, or starts Ray here."""
     if not ray.is_initialized():
         variables = {name: os.environ[name] for name in SHARED}
         options = {"log_to_driver": False, "configure_logging": False}
@@ -97,13 +96,21 @@ def _cpus() -> list[int]:
     return [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
 
 
-def _log_to(log: Path) -> None:
-    log.parent.mkdir(parents=True, exist_ok=True)
-    handler = logging.FileHandler(log, encoding="utf-8")
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    for name in ("ray", "ray.data", "ray.train", "ray.tune"):
-        logger = logging.getLogger(name)
-        for old in logger.handlers:
-            old.close()
-        logger.handlers, logger.propagate = [handler], False
-        logger.setLevel(logging.INFO)
+@contextmanager
+def logging_to(log: Path) -> Iterator[None]:
+    """Sends Ray's messages to a file: those of its loggers, and those its C++ writes to stderr."""
+    with ExitStack() as undo:
+        file = undo.enter_context(log.open("a", encoding="utf-8"))
+        handler = logging.StreamHandler(file)
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        for name in ("ray", "ray.data", "ray.train", "ray.tune"):
+            logger = logging.getLogger(name)
+            for attribute, value in (("handlers", [handler]), ("propagate", False)):
+                undo.callback(setattr, logger, attribute, getattr(logger, attribute))
+                setattr(logger, attribute, value)
+        terminal = undo.enter_context(os.fdopen(os.dup(2), "w", buffering=1, errors="replace"))
+        undo.callback(os.dup2, terminal.fileno(), 2)
+        os.dup2(file.fileno(), 2)
+        if sys.stderr is sys.__stderr__:
+            undo.enter_context(redirect_stderr(terminal))
+        yield

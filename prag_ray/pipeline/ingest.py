@@ -30,9 +30,7 @@ def ingest(run: Run, reviews: Source | None, items: Source | None) -> None:
             if not given[role] and not (
                 Location.of(source.uri).exists() and source.fingerprint() == inputs[role]
             ):
-                raise UserError(
-                    f"{source.uri}: moved or changed since it was read. Give it again with --{role}."
-                )
+                raise UserError(f"{source.uri}: moved or changed. Give it again with --{role}.")
         with run.progress("ingest"):
             return ingest(
                 sources["reviews"], sources.get("items"), run.settings.data, run.settings.seed, out
@@ -52,8 +50,7 @@ def _summary(counts: Counts) -> str:
         lines.append(f"{counts['unread_times']:,} kept without a time, which could not be read")
     lines.append(
         "{reviews:,} reviews, {users:,} users, {items:,} items ({titles:,} with titles), "
-        "rated {scale[0]:g} to {scale[1]:g}; {train:,} train, {valid:,} valid, {test:,} test".format(
-            **counts
-        )
+        "rated {scale[0]:g} to {scale[1]:g}; "
+        "{train:,} train, {valid:,} valid, {test:,} test".format(**counts)
     )
     return f"\n{'':11}".join(lines)

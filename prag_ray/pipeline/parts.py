@@ -52,7 +52,7 @@ class Parts:
         for name, value in settings.flat().items():
             if name.partition(".")[0] in fixed and value != trained[name]:
                 raise UserError(
-                    f"{name}: the model was trained with another value. Use `prag run` to change it."
+                    f"{name}: the model was trained with another value. Change it in `prag run`."
                 )
         return cls(workspace.root, settings, saved["stages"])
 
@@ -61,7 +61,7 @@ class Parts:
 
     @property
     def wordings(self) -> Location:
-        """Wordings outlive retraining: they depend only on the reviews, the reader and the check."""
+        """Wordings outlive retraining, as they depend only on the reviews, reader and check."""
         name = digest(self.stages["ingest"], recipe(self.settings, ("reader", "check")))
         return self.root / "stages" / "wordings" / name
 

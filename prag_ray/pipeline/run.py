@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class Run:
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self.tracker = Tracker(workspace.root, settings, lambda text: self.say("warning", text))
         self._connected = False
+        self._cleanup = ExitStack()
 
     @classmethod
     @contextmanager
@@ -42,6 +43,7 @@ class Run:
                 workspace.remember(run.settings)
                 succeeded = True
             finally:
+                run._cleanup.close()
                 run.tracker.finish(succeeded)
 
     @property
@@ -60,7 +62,8 @@ class Run:
         from prag_ray.pipeline import cluster
 
         if not self._connected:
-            cluster.connect(self.log)
+            self._cleanup.enter_context(cluster.logging_to(self.log))
+            cluster.connect()
             self._connected = True
 
     def require(self, *stages: str) -> None:
@@ -75,7 +78,7 @@ class Run:
                 )
                 raise UserError(
                     f"{self.workspace.root}: the stage '{stage}' {state}. "
-                    f"Use `prag {_COMMANDS.get(stage, stage)}` first, or `prag run` for every stage."
+                    f"Use `prag {_COMMANDS.get(stage, stage)}` first, or `prag run` for them all."
                 )
 
     def stage(

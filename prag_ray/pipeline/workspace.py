@@ -158,10 +158,10 @@ class Workspace:
         file = self.root / "manifest.json"
         if self.root.is_file():
             raise UserError(
-                f"{self.root}: a file, not a workspace. Name a folder first, and give files with --reviews."
+                f"{self.root}: a file, not a workspace. Give a folder, then --reviews FILE."
             )
         try:
-            self.manifest = (
+            self.manifest: dict[str, Any] = (
                 file.read_json()
                 if file.exists()
                 else {"format": FORMAT, "settings": {}, "stages": {}}

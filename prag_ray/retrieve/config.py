@@ -12,13 +12,14 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class RetrieverConfig(Schedule):
     tie: Literal["user", "item"] = "user"
-    width: PositiveInt = 96
+    width: PositiveInt = 64
     layers: PositiveInt = 2
     heads: PositiveInt = 4
     factors: PositiveInt = 5
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    rating_weight: PositiveFloat = 1.0
-    tokens: PositiveInt = 12
+    rating_weight: PositiveFloat = 0.2
+    learning_rate: PositiveFloat = 2e-3
+    tokens: PositiveInt = 8
     history: PositiveInt = 48
     skip: bool = True
     min_id_reviews: PositiveInt = 5

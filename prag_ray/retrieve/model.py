@@ -19,6 +19,7 @@ class RetrieverModel(nn.Module):
         r     = MLP(Q) · γ + wide(Q) + β_u + β_i + μ              §4.5
 
     γ is the item's factor when Q is tied to the user, and the user's when tied to the item.
+    `trust` scales the first two terms of r, and is 1 until training ends.
     Vectors are centred, so the untrained network predicts the mean review.
 
     With `skip`, Q also gets three terms that a narrow network cannot carry: the item's shrunken
@@ -26,11 +27,13 @@ class RetrieverModel(nn.Module):
     """
 
     centre: Tensor
+    trust: Tensor
 
     def __init__(self, config: RetrieverConfig, dimensions: int, users: int, items: int) -> None:
         super().__init__()
         width, self._tie, self._skip = config.width, config.tie, config.skip
         self.register_buffer("centre", torch.zeros(dimensions))
+        self.register_buffer("trust", torch.ones(()))
         self.project = nn.Identity() if width == dimensions else nn.Linear(dimensions, width)
         self.roles = nn.Embedding(2, width)
         self.users, self.items = nn.Embedding(users, width), nn.Embedding(items, width)
@@ -65,7 +68,7 @@ class RetrieverModel(nn.Module):
         item: Tensor,
         **sums: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Q `[pairs, d]`, MLP(Q) · γ and wide(Q) `[pairs]`, from `reviews` `[pairs, tokens, d]`."""
+        """Q `[pairs, d]`, MLP(Q) · γ and r less its biases, from `reviews` `[pairs, n, d]`."""
         reviews = (reviews - self.centre) * present[..., None]
         v_u, v_i = self.users(user)[:, None], self.items(item)[:, None]
         states = self.project(reviews * reviews.shape[-1] ** 0.5) + self.roles(roles) + v_u + v_i
@@ -84,7 +87,8 @@ class RetrieverModel(nn.Module):
             query = query + (self.gates * terms).sum(1)
 
         factor = self.factors(item if self._tie == "user" else user)
-        return self.centre + query, (self.topics(query) * factor).sum(1), self.wide(query)[:, 0]
+        adjustment, wide = (self.topics(query) * factor).sum(1), self.wide(query)[:, 0]
+        return self.centre + query, adjustment, self.trust * (adjustment + wide)
 
     @torch.no_grad()
     def start_from(self, batch: dict[str, Tensor]) -> None:

@@ -10,6 +10,7 @@ from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.encode.embeddings import Embeddings
+from prag_ray.learn.loop import VALID_EXAMPLES
 from prag_ray.learn.weights import load_weights, save_weights
 from prag_ray.retrieve.config import RetrieverConfig
 from prag_ray.retrieve.histories import Histories
@@ -40,6 +41,7 @@ class RetrieverLesson:
         self._rating_weight = config.rating_weight
         model = _build(config, self._histories)
         model.centre.copy_(torch.from_numpy(self._histories.centre()))
+        self._model = model
         self.model: nn.Module = model
         self.train = np.flatnonzero(catalogue.part == TRAIN)
         self.valid = np.flatnonzero(catalogue.part == VALID)
@@ -57,15 +59,32 @@ class RetrieverLesson:
 
     def losses(self, model: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         target, residual = batch.pop("target"), batch.pop("residual")
-        query, adjustment, wide = model(**batch)
+        query, _, offset = model(**batch)
         return {
             "retrieve": (query - target).square().sum(1),
-            "rating": self._rating_weight * (adjustment + wide - residual).square(),
+            "rating": self._rating_weight * (offset - residual).square(),
         }
 
     def save(self, out: Location) -> dict[str, float]:
+        self._calibrate()
         save_weights(self.model, out / WEIGHTS)
-        return {"parameters": sum(weight.numel() for weight in self.model.parameters())}
+        return {"trust": self._model.trust.item()}
+
+    @torch.no_grad()
+    def _calibrate(self) -> None:
+        """Fits `trust` on validation: on sparse data, ratings overfit before the query is done."""
+        agreement = spread = 0.0
+        examples = self.valid[:: len(self.valid) // VALID_EXAMPLES + 1]
+        for start in range(0, len(examples), 256):
+            batch = self.batch(examples[start : start + 256])
+            residual, _ = batch.pop("residual"), batch.pop("target")
+            offset = self._model.cpu().eval()(**batch)[2]
+            agreement, spread = (
+                agreement + float(offset @ residual),
+                spread + float(offset @ offset),
+            )
+        if spread:
+            self._model.trust.fill_(min(max(agreement / spread, 0), 1))
 
 
 class Retriever:
@@ -99,12 +118,9 @@ class Retriever:
                 batch["user"] = torch.from_numpy(self.histories.user_ids[ids[0][chunk]])
                 batch["item"] = torch.from_numpy(self.histories.item_ids[ids[1][chunk]])
             outputs.append(self._model(**{k: t.to(self._device) for k, t in batch.items()}))
-        queries, adjustments, wide = (
+        queries, adjustments, offsets = (
             torch.cat(o).cpu().numpy() for o in zip(*outputs, strict=True)
         )
         catalogue = self.histories.catalogue
-        ratings = (
-            self.histories.biases.predict(users, items)
-            + (adjustments + wide) * self.histories.rating_unit
-        )
+        ratings = self.histories.biases.predict(users, items) + offsets * self.histories.rating_unit
         return Prediction(queries, ratings.clip(*catalogue.scale), adjustments)

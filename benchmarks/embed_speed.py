@@ -1,0 +1,44 @@
+"""Embedding beside `SentenceTransformer.encode`: python benchmarks/embed_speed.py DIR"""
+
+import sys
+from functools import partial
+
+import torch
+from harness import Rates, prag, scratch_copy
+
+from prag_ray.data.passages import readable
+from prag_ray.encode.encoder import Encoder, unit
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.workspace import Workspace
+
+SAMPLE = 4000
+
+
+def main(folder: str) -> None:
+    from sentence_transformers import SentenceTransformer
+
+    workspace = Workspace(folder)
+    parts, rates = Parts.complete(workspace), Rates("passages")
+    config = parts.settings.encoder
+    quotes = parts.embeddings.passages(0)["quote"].to_pylist()[:SAMPLE]
+    texts = [readable(quote) for quote in quotes]
+
+    stock = SentenceTransformer(config.model, device="cpu")
+    stock.encode(texts[:32])
+    expected = unit(
+        rates.time("SentenceTransformer.encode", len(texts), lambda: stock.encode(texts))
+    )
+    for precision in ("float32", "int8"):
+        changed = config.model_copy(update={"cpu_precision": precision})
+        encoder = Encoder(changed, threads=torch.get_num_threads())
+        vectors = rates.time(f"Encoder, {precision}", len(texts), partial(encoder.encode, texts))
+        print(f"  mean cosine to the stock vectors {(vectors * expected).sum(1).mean():.4f}")
+
+    with scratch_copy(folder) as copy:
+        prag("ingest", copy, "--set", f"seed={parts.settings.seed + 1}")  # so that embed is due
+        passages = workspace.stages["embed"]["counts"]["passages"]
+        rates.time("prag embed, with start-up", passages, lambda: prag("embed", copy))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

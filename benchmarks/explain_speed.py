@@ -1,0 +1,67 @@
+"""Explaining the test pairs beside the paper's loop: python benchmarks/explain_speed.py DIR
+
+Both use the workspace's models, with the check off. The loop takes one pair at a time in fp32,
+with 52 retriever passes and ten passages in its prompt. Only `prag explain` pays for start-up.
+"""
+
+import sys
+
+import numpy as np
+from harness import Rates, prag, scratch_copy
+
+from prag_ray.data.passages import readable
+from prag_ray.data.splits import TEST
+from prag_ray.encode.embeddings import vectors_of
+from prag_ray.encode.encoder import unit
+from prag_ray.explain.keywords import KeywordEstimator
+from prag_ray.explain.reader import prompt
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.workspace import Workspace
+
+LOOP_PAIRS = 50
+
+
+def main(folder: str) -> None:
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    parts, rates, rng = Parts.complete(Workspace(folder)), Rates("pairs"), np.random.default_rng(0)
+    catalogue, settings, retriever = parts.catalogue, parts.settings, parts.retriever("evidence")
+    estimator = KeywordEstimator(
+        parts.folder("keywords"), settings.keywords, parts.embeddings.reviews.shape[1]
+    )
+    tokenizer = AutoTokenizer.from_pretrained(settings.reader.model)
+    reader = AutoModelForSeq2SeqLM.from_pretrained(settings.reader.model)
+    passages = [parts.embeddings.passages(shard) for shard in range(catalogue.shards)]
+
+    def explain(row: int) -> str:
+        user, item = catalogue.user[[row]], catalogue.item[[row]]
+        adjustment = retriever.predict(user, item).adjustments[0]
+        query = retriever.predict(user, item).queries[0]
+        others = rng.integers(len(catalogue.users), size=(50, 1))
+        mean = np.mean([retriever.predict(user, item, (o, item)).queries[0] for o in others], 0)
+        shard = passages[catalogue.shard_of(item)[0]]
+        pool = shard.filter(catalogue.item[shard["row"].to_numpy()] == item)
+        top = pool.take(np.argsort(-vectors_of(pool) @ (query - mean))[:10])
+        [keywords] = estimator.estimate(unit(query + vectors_of(top).sum(0))[None])
+        evidence = [readable(quote) for quote in top["quote"].to_pylist()]
+        text = prompt(
+            settings.reader, "positive" if adjustment >= 0 else "negative", keywords, evidence
+        )
+        tokens = reader.generate(
+            **tokenizer(text, return_tensors="pt"), min_new_tokens=5, max_new_tokens=25
+        )
+        return tokenizer.decode(tokens[0])
+
+    tests = rng.permutation(np.flatnonzero(catalogue.part == TEST))
+    explain(tests[-1])
+    rates.time("the paper's loop", LOOP_PAIRS, lambda: [explain(row) for row in tests[:LOOP_PAIRS]])
+    with scratch_copy(folder) as copy:
+        rates.time(
+            "prag explain, with start-up",
+            len(tests),
+            lambda: prag("explain", copy, "--set", "check.enabled=false"),
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,30 @@
+"""Validation recall@5 of the two keyword heads: python benchmarks/keyword_heads.py DIR"""
+
+import sys
+import time
+
+import torch
+
+from prag_ray.explain.keywords import KeywordLesson
+from prag_ray.learn.loop import Loop
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.settings import resolve
+from prag_ray.pipeline.workspace import Workspace
+
+
+def main(folder: str) -> None:
+    parts = Parts.complete(Workspace(folder))
+    for preset in ("default", "paper"):
+        config, started = resolve({}, preset, {}).keywords, time.perf_counter()
+        torch.manual_seed(0)
+        lesson = KeywordLesson(parts.catalogue, parts.embeddings, config, seed=0)
+        epochs = len(list(Loop(lesson, config, seed=0).epochs()))
+        seconds = time.perf_counter() - started
+        print(
+            f"{config.head:<7} recall@5 {lesson.recall():.3f}, {epochs} epochs, {seconds:.0f} s",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

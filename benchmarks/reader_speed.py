@@ -1,0 +1,61 @@
+"""The reader beside batched `generate`: python benchmarks/reader_speed.py DIR"""
+
+import sys
+from functools import partial
+
+import numpy as np
+import torch
+from harness import Rates
+
+from prag_ray.data.passages import readable
+from prag_ray.explain.check import Check
+from prag_ray.explain.reader import Reader, prompt
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.workspace import Workspace
+
+PROMPTS = 256
+BATCH = 32
+
+
+def main(folder: str) -> None:
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    settings, rates = Parts.complete(Workspace(folder)).settings, Rates("prompts")
+    config = settings.reader
+    files = (Workspace(folder).root / "explanations").children()
+    shown = [row for file in files for row in file.read_table().to_pylist() if row["text"]]
+    rows = sorted(shown[:PROMPTS], key=lambda row: len(row["citations"][0]["quote"]))
+    leads = [readable(row["citations"][0]["quote"]) for row in rows]
+    prompts = [
+        prompt(config, r["polarity"], r["keywords"], [lead])
+        for r, lead in zip(rows, leads, strict=True)
+    ]
+
+    tokenizer = AutoTokenizer.from_pretrained(config.model)
+    model = AutoModelForSeq2SeqLM.from_pretrained(config.model)
+
+    def generate() -> list[str]:
+        texts = []
+        for start in range(0, len(prompts), BATCH):
+            batch = tokenizer(prompts[start : start + BATCH], padding=True, return_tensors="pt")
+            tokens = model.generate(
+                **batch, min_new_tokens=config.min_tokens, max_new_tokens=config.max_tokens
+            )
+            texts += [
+                text.strip() for text in tokenizer.batch_decode(tokens, skip_special_tokens=True)
+            ]
+        return texts
+
+    expected = rates.time(f"generate, {BATCH} of like length at a time", len(prompts), generate)
+    check = Check(settings.check)
+    for precision in ("float32", "int8"):
+        reader = Reader(
+            config.model_copy(update={"cpu_precision": precision}), threads=torch.get_num_threads()
+        )
+        texts = rates.time(f"Reader, {precision}", len(prompts), partial(reader.answer, prompts))
+        same = np.mean([a == b for a, b in zip(texts, expected, strict=True)])
+        print(f"  same text {same:.1%}, passes the check {np.mean(check.passes(leads, texts)):.1%}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

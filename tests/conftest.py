@@ -1,0 +1,83 @@
+"""Real Ray on loopback, and one workspace on the synthetic sample that most tests read."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import prag_ray.pipeline  # sets the environment before Ray, MLflow or transformers is imported
+from prag_ray.cli.main import main
+from prag_ray.data.sample import sample_files
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.workspace import Workspace
+
+for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI"):
+    os.environ.pop(name, None)
+prag_ray.pipeline.set_defaults()
+os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))  # for jobs that join our Ray
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+SMALL = {"reader.model": "google/flan-t5-small", "retriever.dropout": 0, "data.shard_reviews": 200}
+
+
+@pytest.fixture(scope="session")
+def small():
+    """The settings of `shop`."""
+    return SMALL
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    import ray
+
+    from prag_ray.pipeline.cluster import connect
+
+    connect()
+    yield ray.get_runtime_context().gcs_address
+    ray.shutdown()
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The paths of the sample's reviews and titles."""
+    folder = tmp_path_factory.mktemp("sample")
+    for name, content in sample_files().items():
+        (folder / name).write_bytes(content)
+    return [folder / name for name in sample_files()]
+
+
+@pytest.fixture(scope="session")
+def shop(cluster, sample, tmp_path_factory):
+    """A finished workspace. Tests that write use `copy`."""
+    folder = tmp_path_factory.mktemp("shop") / "ws"
+    prag_ray.run(folder, reviews=sample[0], items=sample[1], settings=SMALL)
+    return folder
+
+
+@pytest.fixture
+def copy(shop, tmp_path):
+    return shutil.copytree(shop, tmp_path / "copy", ignore=shutil.ignore_patterns("mlflow*"))
+
+
+@pytest.fixture(scope="session")
+def parts(shop):
+    return Parts.complete(Workspace(shop))
+
+
+@pytest.fixture
+def prag(monkeypatch, capsys):
+    """Runs the command in this process, and returns its exit status and all that it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["prag", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        return ended.value.code, printed.err + printed.out
+
+    return run

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from sentence_transformers import SentenceTransformer
+
+from prag_ray import UserError
+from prag_ray.encode.config import EncoderConfig
+from prag_ray.encode.encoder import Encoder, unit
+from prag_ray.encode.pretrained import by_length
+
+TEXTS = [
+    "Light.",
+    "The tent keeps rain out all night.",
+    "Très léger 😀",
+    "Light.",
+    "word " * 900,
+    "",
+]
+
+
+@pytest.fixture(scope="module")
+def stock():
+    return SentenceTransformer(EncoderConfig().model, device="cpu")
+
+
+@pytest.mark.parametrize(("precision", "cosine"), [("float32", 0.9999), ("int8", 0.97)])
+def test_the_fast_path_agrees_with_sentence_transformers(stock, precision, cosine):
+    encoder = Encoder(EncoderConfig(cpu_precision=precision, batch_tokens=64))
+    assert encoder._fast
+    assert (encoder.encode(TEXTS) * stock.encode(TEXTS)).sum(1).min() > cosine
+    assert encoder.encode([]).shape == (0, 384)
+
+
+def test_a_folder_with_other_pooling_is_encoded_as_its_authors_meant(stock, tmp_path):
+    other = SentenceTransformer(modules=[stock[0], type(stock[1])(384, "cls")], device="cpu")
+    other.save(str(tmp_path), create_model_card=False)
+    vectors = Encoder(EncoderConfig(model=str(tmp_path))).encode(TEXTS)
+    np.testing.assert_allclose(vectors, unit(other.encode(TEXTS)), atol=1e-4)
+
+
+def test_a_folder_without_a_model_gets_a_message(tmp_path):
+    with pytest.raises(UserError, match=r"encoder\.model"):
+        Encoder(EncoderConfig(model=str(tmp_path)))
+
+
+def test_batches_keep_to_the_token_budget_and_results_to_their_order():
+    lengths, batches = [3, 50, 4, 9, 3, 10], []
+    doubled = by_length(lambda b: batches.append(b) or [2 * n for n in b], lengths, lengths, 20)
+    assert doubled == [2 * n for n in lengths]
+    assert batches == [[50], [10, 9], [4, 3, 3]]

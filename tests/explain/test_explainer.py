@@ -1,0 +1,90 @@
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import prag_ray
+from prag_ray.data.location import Location
+from prag_ray.data.sample import phrases, taste_of
+from prag_ray.explain.explanation import Request
+
+SENTENCES = {
+    sentence: (taste, polarity)
+    for kind in phrases()["kinds"].values()
+    for taste, lists in kind.items()
+    for polarity, sentences in zip(("positive", "negative"), lists, strict=True)
+    for sentence in sentences
+}
+
+
+@pytest.fixture(scope="module")
+def explainer(parts):
+    return parts.explainer()
+
+
+@pytest.fixture(scope="module")
+def rows(shop):
+    return pq.read_table(shop / "explanations").to_pylist()
+
+
+def test_planted_tastes_are_recovered(rows):
+    cited = [
+        SENTENCES.get(row["citations"][0]["quote"]) if row["citations"] else None for row in rows
+    ]
+    hits = [
+        found == (taste_of(row["user"]), row["polarity"])
+        for found, row in zip(cited, rows, strict=True)
+    ]
+    assert np.mean(hits) > 0.7  # chance is under 0.25
+
+
+def test_auto_polarity_follows_the_predicted_rating(rows):
+    assert {(row["polarity"], row["rating"] < 3) for row in rows} == {
+        ("positive", False),
+        ("negative", True),
+    }
+
+
+def test_one_question_gets_the_batch_answer(shop, rows):
+    model = prag_ray.load(shop)
+    for row in rows[::9]:
+        answer = model.explain(row["item"], user=row["user"], polarity="auto")
+        assert answer == row | {"rating": pytest.approx(row["rating"], abs=1e-3)}
+
+
+def test_nobody_is_shown_their_own_review(shop, explainer):
+    reviews = pq.read_table(shop / "reviews").to_pylist()
+    authors = {review["review_id"]: review["user"] for review in reviews}
+    answers = explainer.explain([Request(r["user"], r["item"]) for r in reviews[:120]])
+    assert all(answer.citations for answer in answers)
+    assert all(authors[c.review_id] != answer.user for answer in answers for c in answer.citations)
+
+
+def test_unknown_users_and_items_get_answers(explainer):
+    stranger, nobody, lost = explainer.explain(
+        [
+            Request("stranger", "alder-tent"),
+            Request(None, "alder-tent"),
+            Request("shopper-001", "?"),
+        ]
+    )
+    assert stranger.text
+    assert stranger == replace(nobody, user="stranger")
+    assert (lost.kind, lost.text, lost.reason, lost.reviews) == ("none", None, "unknown item", 0)
+    assert 1 <= lost.rating <= 5
+    assert explainer.explain([]) == []
+
+
+def test_a_point_is_worded_once_and_quoted_when_the_check_fails(parts, copy):
+    strict = parts.settings.check.model_copy(update={"threshold": 1.0})
+    parts = replace(
+        parts, root=Location.of(copy), settings=parts.settings.model_copy(update={"check": strict})
+    )
+    requests = [Request(f"shopper-{n:03d}", "alder-tent") for n in range(40)]
+    answers = (first := parts.explainer()).explain(requests)
+    assert all((a.kind, a.text) == ("quoted", a.citations[0].quote) for a in answers)
+    assert first.wordings.save() == len({answer.text for answer in answers}) < 15
+
+    assert (second := parts.explainer()).explain(requests) == answers
+    assert second.wordings.save() == 0
