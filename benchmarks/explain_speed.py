@@ -14,6 +14,7 @@ from prag_ray.data.splits import TEST
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.encode.encoder import unit
 from prag_ray.explain.keywords import KeywordEstimator
+from prag_ray.explain.language_model import LanguageModel
 from prag_ray.explain.reader import prompt
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.workspace import Workspace
@@ -22,15 +23,13 @@ LOOP_PAIRS = 50
 
 
 def main(folder: str) -> None:
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
     parts, rates, rng = Parts.complete(Workspace(folder)), Rates("pairs"), np.random.default_rng(0)
     catalogue, settings, retriever = parts.catalogue, parts.settings, parts.retriever("evidence")
     estimator = KeywordEstimator(
         parts.folder("keywords"), settings.keywords, parts.embeddings.reviews.shape[1]
     )
-    tokenizer = AutoTokenizer.from_pretrained(settings.reader.model)
-    reader = AutoModelForSeq2SeqLM.from_pretrained(settings.reader.model)
+    language = LanguageModel(settings.reader, parts.adapter())
+    tokenizer, reader = language.tokenizer, language.load()
     passages = [parts.embeddings.passages(shard) for shard in range(catalogue.shards)]
 
     def explain(row: int) -> str:

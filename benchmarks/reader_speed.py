@@ -9,19 +9,19 @@ from harness import Rates
 
 from prag_ray.data.passages import readable
 from prag_ray.explain.check import Check
+from prag_ray.explain.examples import DECLINE
+from prag_ray.explain.language_model import LanguageModel
 from prag_ray.explain.reader import Reader, prompt
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.workspace import Workspace
 
-PROMPTS = 256
+PROMPTS = 192
 BATCH = 32
 
 
 def main(folder: str) -> None:
-    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-
-    settings, rates = Parts.complete(Workspace(folder)).settings, Rates("prompts")
-    config = settings.reader
+    parts, rates = Parts.complete(Workspace(folder)), Rates("prompts")
+    config, language = parts.settings.reader, LanguageModel(parts.settings.reader, parts.adapter())
     files = (Workspace(folder).root / "explanations").children()
     shown = [row for file in files for row in file.read_table().to_pylist() if row["text"]]
     rows = sorted(shown[:PROMPTS], key=lambda row: len(row["citations"][0]["quote"]))
@@ -31,15 +31,17 @@ def main(folder: str) -> None:
         for r, lead in zip(rows, leads, strict=True)
     ]
 
-    tokenizer = AutoTokenizer.from_pretrained(config.model)
-    model = AutoModelForSeq2SeqLM.from_pretrained(config.model)
+    tokenizer, model = language.tokenizer, language.load()
 
     def generate() -> list[str]:
         texts = []
         for start in range(0, len(prompts), BATCH):
             batch = tokenizer(prompts[start : start + BATCH], padding=True, return_tensors="pt")
             tokens = model.generate(
-                **batch, min_new_tokens=config.min_tokens, max_new_tokens=config.max_tokens
+                **batch,
+                min_new_tokens=config.min_tokens,
+                max_new_tokens=config.max_tokens,
+                bad_words_ids=[language.answer_tokens(DECLINE)[:-1]],
             )
             texts += [
                 text.strip() for text in tokenizer.batch_decode(tokens, skip_special_tokens=True)
@@ -47,10 +49,12 @@ def main(folder: str) -> None:
         return texts
 
     expected = rates.time(f"generate, {BATCH} of like length at a time", len(prompts), generate)
-    check = Check(settings.check)
+    check = Check(parts.settings.check)
     for precision in ("float32", "int8"):
         reader = Reader(
-            config.model_copy(update={"cpu_precision": precision}), threads=torch.get_num_threads()
+            config.model_copy(update={"cpu_precision": precision}),
+            parts.adapter(),
+            threads=torch.get_num_threads(),
         )
         texts = rates.time(f"Reader, {precision}", len(prompts), partial(reader.answer, prompts))
         same = np.mean([a == b for a, b in zip(texts, expected, strict=True)])

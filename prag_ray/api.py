@@ -37,8 +37,7 @@ class Model:
     def _explainer(self) -> "Explainer":
         import torch
 
-        gpu = self._parts.settings.compute.device == "cuda" and torch.cuda.is_available()
-        return self._parts.explainer("cuda" if gpu else "cpu", torch.get_num_threads())
+        return self._parts.explainer(self._parts.local_device(), torch.get_num_threads())
 
 
 def load(workspace: PathLike) -> Model:

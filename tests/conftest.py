@@ -22,7 +22,7 @@ os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))  # for jobs
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SMALL = {"reader.model": "google/flan-t5-small", "retriever.dropout": 0, "data.shard_reviews": 200}
+SMALL = {"retriever.dropout": 0, "keywords.epochs": 3, "evaluate.judged": 40}
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,9 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 
+reader = Typer(help="Teach the reader your own style.", no_args_is_help=True)
+app.add_typer(reader, name="reader")
+
 
 class Polarity(StrEnum):
     auto = "auto"
@@ -85,7 +88,7 @@ def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> No
 
 @app.command()
 def train(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
-    """Train the retriever and the keyword estimator, and tune marginalisation."""
+    """Train the retriever and the keyword estimator, and find each item's points."""
     from prag_ray.pipeline.train import train
 
     with options.running(folder, config, changes) as work:
@@ -147,6 +150,46 @@ def evaluate(folder: Dir, config: ConfigName = None, changes: Changes = None) ->
 
     with options.running(folder, config, changes) as work:
         evaluate(work)
+
+
+@app.command()
+def report(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
+    """Write report.html: metrics beside controls, curves, and examples."""
+    from prag_ray.pipeline.report import report
+
+    with options.running(folder, config, changes) as work:
+        report(work)
+
+
+@reader.command()
+def draft(
+    folder: Dir,
+    to: Annotated[str, Option(metavar="FILE", help="A new .csv file.")],
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Write drafts that use their keywords, for you to correct."""
+    from prag_ray.data.location import Location
+    from prag_ray.pipeline.reader import write_drafts
+
+    with options.running(folder, config, changes) as work:
+        write_drafts(work, Location.of(to))
+
+
+@reader.command()
+def tune(
+    folder: Dir,
+    examples: Annotated[str, Option(metavar="FILE", help="Corrected drafts, or the word bundled.")],
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Tune the workspace's reader on examples."""
+    from prag_ray.pipeline.reader import tune
+
+    with options.running(folder, config, changes) as work:
+        tune(work, None if examples == "bundled" else options.source(examples, columns, encoding))
 
 
 def main() -> None:

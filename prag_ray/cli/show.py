@@ -60,4 +60,5 @@ def show_examples(root: Location, folder: str) -> None:
     )
     command = ["prag", "explain", folder, "--item", pair["item"], "--user", pair["user"]]
     print(f"Results: {root / 'explanations'} and {root / 'metrics.json'}")
+    print(f"Report: {root / 'report.html'}")
     print(f"Try: {_CONTROL.sub(' ', shlex.join(command))}")

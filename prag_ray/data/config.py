@@ -1,8 +1,10 @@
 """The base of all settings, and the settings of ingest."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Config(BaseModel):

@@ -92,11 +92,8 @@ def ingest(
 
 
 def _titles(source: Source) -> dict[str, str]:
-    def refuse(line: int, reason: str, content: str) -> None:
-        raise UserError(f"{source.uri}, line {line}: {reason}. Correct the line or remove it.")
-
     titles = {}
-    with source.open(refuse) as batches:
+    with source.open(source.refuse) as batches:
         columns = source.find(batches.schema.names, ("item", "title"))
         for batch in batches:
             for item, title in zip(*(strings(batch[c]) for c in columns.values()), strict=True):

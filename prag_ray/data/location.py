@@ -128,11 +128,16 @@ class Location:
             pq.write_table(table, stream, compression="zstd")
 
     def copy_to(self, target: "Location") -> None:
-        with self.reader() as source, target.writer() as stream:
-            shutil.copyfileobj(source, stream)
+        """Copies a file, or a folder's contents."""
+        if self.is_file():
+            with self.reader() as source, target.writer() as stream:
+                shutil.copyfileobj(source, stream)
+        else:
+            for child in self.children():
+                child.copy_to(target / child.name)
 
     def local(self) -> Path:
-        """This immutable file on this machine's disk, where it can be memory-mapped."""
+        """This immutable file or folder on this machine's disk, where it can be memory-mapped."""
         if self.is_local:
             return Path(self.path)
         return cached(f"files/{digest(str(self))}", lambda path: self.copy_to(Location.of(path)))

@@ -38,6 +38,9 @@ NAMES = {
     "review_id": ("reviewid",),
     "split": ("split",),
     "title": ("title", "name"),
+    "polarity": ("polarity",),
+    "keywords": ("keywords",),
+    "evidence": ("evidence",),
 }
 
 
@@ -96,6 +99,10 @@ class Source:
                     f"Name the right one with --column {role}=NAME."
                 )
         return found
+
+    def refuse(self, line: int, reason: str, content: str) -> None:
+        """The `Reject` for files in which every line matters."""
+        raise UserError(f"{self.uri}, line {line}: {reason}. Correct the line or remove it.")
 
     @contextmanager
     def open(self, reject: Reject) -> Iterator[pa.RecordBatchReader]:
@@ -180,11 +187,11 @@ class Source:
         return self._stream(rows.schema, batches())
 
     def _header(self, path: Path) -> tuple[int, str]:
-        """The lines above the header, and its separator. Every table names a column of items.
+        """The lines above the header, and its separator. Every table has items or evidence.
 
         DuckDB's own guess takes a title for the header once bad rows are allowed.
         """
-        names = {*NAMES["item"], _plain(self.columns.get("item", "item"))}
+        names = {*NAMES["item"], "evidence", _plain(self.columns.get("item", "item"))}
         with path.open(encoding="utf-8") as file:
             lines = list(islice(file, TITLE_LINES))
         cells = [set(map(_plain, re.split(f"[{SEPARATORS}]", line))) for line in lines]

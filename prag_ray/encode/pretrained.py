@@ -1,12 +1,16 @@
 """Finds pretrained models by name or folder, and converts them for CTranslate2."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prag_ray.data.location import cached, digest
 from prag_ray.errors import UserError
+
+if TYPE_CHECKING:
+    import torch
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,13 +36,34 @@ def loading(setting: str, model: str) -> Iterator[None]:
         ) from None
 
 
-def converted(model: str, precision: str) -> Path:
-    """The folder of the model in CTranslate2's format, converted once on each machine."""
+def converted(
+    model: str, precision: str, adapter: Path | None = None, load: Callable[[], Any] | None = None
+) -> Path:
+    """The model's folder in CTranslate2's format, converted once on each machine.
+
+    `load` gives the network with `adapter` merged into it.
+    """
     import ctranslate2
 
     converter = ctranslate2.converters.TransformersConverter(model)
-    key = digest(identity(model), precision, ctranslate2.__version__)
+    if load:
+        converter.load_model = lambda *_, **__: load()
+    key = digest(identity(model), contents(adapter), precision, ctranslate2.__version__)
     return cached(f"models/{key}", lambda out: converter.convert(str(out), quantization=precision))
+
+
+def contents(folder: Path | None) -> list[str]:
+    """Hashes of the files in a small folder, such as an adapter's."""
+    files = sorted(folder.glob("*.*")) if folder else []
+    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+
+
+def fast_dtype(device: str) -> "torch.dtype":
+    """bf16 wherever the hardware computes in it, which about doubles the speed."""
+    import torch
+
+    able = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+    return torch.bfloat16 if device == "cuda" or able.get("avx512_bf16") else torch.float32
 
 
 def by_length(

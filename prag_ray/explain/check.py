@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from prag_ray.encode.config import Device
 from prag_ray.explain.config import CheckConfig
 from prag_ray.explain.entailment import Entailment
-from prag_ray.explain.vocabulary import words
-
-MIN_WORDS = 4
+from prag_ray.explain.grounding import is_copy, is_grounded
 
 
 class Check:
@@ -16,10 +14,13 @@ class Check:
         self._entailment = Entailment("check.model", config.model, config.batch_tokens, device)
 
     def passes(self, premises: Sequence[str], wordings: Sequence[str]) -> list[bool]:
-        """Whether each wording is long enough to say something, and follows from its premise."""
-        asked = [i for i, wording in enumerate(wordings) if len(words(wording)) >= MIN_WORDS]
+        """The cheap checks come first. Copies skip entailment, which sometimes rejects them."""
+        pairs = list(zip(premises, wordings, strict=True))
+        passed = [is_grounded(*pair) for pair in pairs]
+        asked = [i for i, pair in enumerate(pairs) if passed[i] and not is_copy(*pair)]
         chances = self._entailment.chances(
             [premises[i] for i in asked], [wordings[i] for i in asked]
         )
-        passed = {i for i, chance in zip(asked, chances, strict=True) if chance >= self._threshold}
-        return [i in passed for i in range(len(wordings))]
+        for i, chance in zip(asked, chances, strict=True):
+            passed[i] = chance >= self._threshold
+        return passed

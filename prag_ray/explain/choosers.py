@@ -1,22 +1,20 @@
-"""Chooses the evidence for a pair: one point of its item, or the paper's retrieved reviews."""
+"""Ranks the evidence for a pair: the points of its item, or the paper's retrieved reviews."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.passages import readable
-from prag_ray.encode.embeddings import Embeddings
 from prag_ray.encode.encoder import unit
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.explanation import Citation, Polarity
 from prag_ray.explain.keywords import KeywordEstimator
-from prag_ray.explain.points import SIGNS, Point, Pools
-from prag_ray.explain.vocabulary import words
+from prag_ray.explain.points import Point, Pools
+from prag_ray.explain.vocabulary import POINT_KEYWORDS, words
 from prag_ray.retrieve.histories import NO_ROW, Histories
-
-POINT_KEYWORDS = 3
 
 
 class Search(NamedTuple):
@@ -38,41 +36,70 @@ def _user_keywords(
 
 
 class PointChooser:
-    """The item's point that is nearest to the query, with a bonus for the user's keywords."""
+    """Ranks the item's points by personal fit, support and quality, and the user's keywords."""
 
-    def __init__(
-        self,
-        catalogue: Catalogue,
-        embeddings: Embeddings,
-        estimator: KeywordEstimator,
-        config: ExplainConfig,
-    ) -> None:
-        self._catalogue, self._estimator, self._config = catalogue, estimator, config
-        self._pools = Pools(catalogue, embeddings)
+    def __init__(self, pools: Pools, estimator: KeywordEstimator, config: ExplainConfig) -> None:
+        self._pools, self._estimator, self._config = pools, estimator, config
+        self._point = lru_cache(maxsize=65536)(self._build)
 
-    def choose(self, searches: Sequence[Search]) -> list[Point | None]:
-        pools = [self._pools.of(search.item) for search in searches]
-        found = [
-            pool.search(search.personal, search.user, search.polarity, self._config.candidates)
-            for search, pool in zip(searches, pools, strict=True)
+    def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
+        """Each pair's candidates, best first."""
+        ranked = [self._rank(search) for search in searches]
+        vectors = [
+            self._pools.of(s.item).vectors[top]
+            for s, (top, _) in zip(searches, ranked, strict=True)
         ]
-        vectors = [pool.vectors[top] for pool, top in zip(pools, found, strict=True)]
         cares = _user_keywords(self._estimator, searches, vectors)
-        points: list[Point | None] = []
-        for search, pool, top, keywords in zip(searches, pools, found, cares, strict=True):
-            if not len(top):
-                points.append(None)
-                continue
-            named = np.array([not set(keywords).isdisjoint(words(pool.texts[i])) for i in top])
-            best = top[
-                np.argmax(pool.vectors[top] @ search.personal + self._config.keyword_weight * named)
+        candidates = []
+        for search, (top, scores), keywords in zip(searches, ranked, cares, strict=True):
+            built = [self._point(search.item, n, search.polarity) for n in top.tolist()]
+            bonus = [
+                self._config.keyword_weight * (not said.isdisjoint(keywords))
+                for _, said, _ in built
             ]
-            own = tuple(self._estimator.vocabulary.top(pool.texts[best], POINT_KEYWORDS))
-            shard = int(self._catalogue.shard_of(np.array(search.item)))
-            points.append(
-                Point(shard, search.polarity, (pool.texts[best],), own, (pool.citations[best],), 1)
-            )
-        return points
+            order = np.argsort(-scores - bonus, kind="stable")
+            candidates.append([_without(search.user, built[i][0], built[i][2]) for i in order])
+        return candidates
+
+    def _rank(self, search: Search) -> tuple[np.ndarray, np.ndarray]:
+        pool, config = self._pools.of(search.item), self._config
+        allowed = pool.allowed(search.user, search.polarity)
+        scores = (
+            pool.vectors @ search.personal / (1 - self._pools.floor) ** 0.5
+            + config.support_weight * np.log(pool.support)
+            + config.quality_weight * pool.quality
+        )[allowed]
+        best = np.argsort(-scores, kind="stable")[: config.candidates]
+        return allowed[best], scores[best]
+
+    def _build(
+        self, item: int, number: int, polarity: Polarity
+    ) -> tuple[Point, set[str], list[int]]:
+        """The point, its lead's words, and its authors."""
+        pool = self._pools.of(item)
+        citations, authors = pool.citations[number], pool.authors[number]
+        lead = readable(citations[0].quote)
+        keywords = tuple(self._estimator.vocabulary.top(lead, POINT_KEYWORDS))
+        point = Point(
+            pool.shard,
+            polarity,
+            (lead,),
+            keywords,
+            tuple(citations),
+            len(authors),
+            pool.readable[number],
+        )
+        return point, set(words(lead)), authors
+
+
+def _without(user: int, point: Point, authors: list[int]) -> Point:
+    """The point without the user's own support."""
+    if user not in authors:
+        return point
+    citations = tuple(
+        c for c, author in zip(point.citations, authors, strict=False) if author != user
+    )
+    return replace(point, citations=citations, support=point.support - 1)
 
 
 class PaperChooser:
@@ -84,12 +111,12 @@ class PaperChooser:
         self._histories, self._catalogue = histories, histories.catalogue
         self._estimator, self._config = estimator, config
 
-    def choose(self, searches: Sequence[Search]) -> list[Point | None]:
+    def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
         found = [self._retrieve(search) for search in searches]
         vectors = [self._histories.vectors[rows].astype(np.float32) for rows in found]
         cares = _user_keywords(self._estimator, searches, vectors)
         return [
-            self._point(search, rows, keywords) if len(rows) else None
+            [self._point(search, rows, keywords)] if len(rows) else []
             for search, rows, keywords in zip(searches, found, cares, strict=True)
         ]
 
@@ -99,7 +126,7 @@ class PaperChooser:
         by_user = histories.users.take(np.array([search.user]), len(catalogue.item))[0]
         rows = np.setxor1d(of_item[of_item != NO_ROW], by_user[by_user != NO_ROW])
         signs = np.sign(catalogue.rating[rows] - catalogue.scale.midpoint)
-        rows = rows[signs == SIGNS[search.polarity]]
+        rows = rows[signs == (1 if search.polarity == "positive" else -1)]
         nearness = histories.vectors[rows] @ search.personal
         return rows[np.argsort(-nearness, kind="stable")[: self._config.candidates]]
 

@@ -1,9 +1,8 @@
 """Settings of the keyword estimator, the reader, the check and the choice of evidence."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import (
-    Field,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -11,7 +10,7 @@ from pydantic import (
     model_validator,
 )
 
-from prag_ray.data.config import Config
+from prag_ray.data.config import Config, Share
 from prag_ray.encode.config import Precision
 from prag_ray.learn.config import Schedule
 
@@ -31,12 +30,18 @@ class KeywordConfig(Schedule):
 
 class ReaderConfig(Config):
     model: str = "google/flan-t5-base"
+    adapter: str = "bundled"
+    tuned: bool = True
+    languages: tuple[str, ...] = ("en",)
+    instruction: str = (
+        "Answer the question in one short, impersonal sentence. Use only the review's own words."
+    )
     positive_question: str = "What was great?"
     negative_question: str = "What was not good?"
     min_tokens: NonNegativeInt = 5
-    max_tokens: PositiveInt = 40
+    max_tokens: PositiveInt = 48
     prompt_tokens: PositiveInt = 512
-    cpu_precision: Precision = "float32"
+    cpu_precision: Precision = "int8"
     batch_tokens: PositiveInt = 2048
 
     @model_validator(mode="after")
@@ -46,14 +51,34 @@ class ReaderConfig(Config):
         return self
 
 
+class TuningConfig(Schedule):
+    drafts: PositiveInt = 100
+    rank: PositiveInt = 8
+    batch_size: PositiveInt = 32
+    learning_rate: PositiveFloat = 1e-3
+    anneal: bool = True
+    epochs: PositiveInt = 10
+
+
 class CheckConfig(Config):
     enabled: bool = True
     model: str = "cross-encoder/nli-deberta-v3-xsmall"
-    threshold: Annotated[float, Field(ge=0, le=1)] = 0.5
+    threshold: Share = 0.5
+    names_model: str = "dslim/distilbert-NER"
     batch_tokens: PositiveInt = 1024
+
+
+class PointsConfig(Config):
+    min_quality: Share = 0.15
+    same: Share = 0.68
+    related: Share = 0.55
+    per_item: PositiveInt = 300
 
 
 class ExplainConfig(Config):
     method: Literal["points", "paper"] = "points"
-    candidates: PositiveInt = 10
-    keyword_weight: NonNegativeFloat = 0.05
+    candidates: PositiveInt = 12
+    keyword_weight: NonNegativeFloat = 0.03
+    support_weight: NonNegativeFloat = 0.02
+    quality_weight: NonNegativeFloat = 0.15
+    max_doubt: Share = 0.5

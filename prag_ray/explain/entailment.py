@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import by_length, loading
+from prag_ray.encode.pretrained import by_length, fast_dtype, loading
 from prag_ray.errors import UserError
 
 MAX_TOKENS = 512
@@ -19,7 +19,7 @@ class Entailment:
         with loading(setting, model):
             self._tokenizer = AutoTokenizer.from_pretrained(model)
             self._model = AutoModelForSequenceClassification.from_pretrained(
-                model, dtype=torch.bfloat16 if device == "cuda" else torch.float32
+                model, dtype=fast_dtype(device)
             ).to(device)
         labels = {name.lower(): number for number, name in self._model.config.id2label.items()}
         if "entailment" not in labels:

@@ -7,6 +7,8 @@ import numpy as np
 
 from prag_ray.data.catalogue import UNKNOWN
 from prag_ray.explain.choosers import PaperChooser, PointChooser, Search
+from prag_ray.explain.config import ExplainConfig
+from prag_ray.explain.editor import as_written, edit
 from prag_ray.explain.explanation import Explanation, Polarity, Request
 from prag_ray.explain.points import Point
 from prag_ray.explain.wordings import Wordings
@@ -27,18 +29,28 @@ class Explainer:
         strength: float,
         chooser: PointChooser | PaperChooser,
         wordings: Wordings,
+        config: ExplainConfig,
     ) -> None:
-        self.wordings = wordings
+        self.wordings, self._config = wordings, config
         self._retriever, self._marginal, self._strength = retriever, marginal, strength
         self._chooser, self._catalogue = chooser, retriever.histories.catalogue
 
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
-        if not requests:
-            return []
+        answers, candidates = self.candidates(requests)
+        if self._config.method == "paper":
+            shown = as_written(candidates, self.wordings)
+        else:
+            shown = edit(candidates, self.wordings, self._config.max_doubt)
+        return [_filled(a, *s) if s else a for a, s in zip(answers, shown, strict=True)]
+
+    def candidates(
+        self, requests: Sequence[Request]
+    ) -> tuple[list[Explanation], list[list[Point]]]:
+        """Each pair's answer without a text, and its points, best first."""
         users = self._catalogue.users.codes(request.user for request in requests)
         items = self._catalogue.items.codes(request.item for request in requests)
         queries, ratings, adjustments = self._retriever.predict(users, items)
-        paper = isinstance(self._chooser, PaperChooser)
+        paper = self._config.method == "paper"
         liked = adjustments >= 0 if paper else ratings >= self._catalogue.scale.midpoint
         counts = self._retriever.histories.items.counts[items].tolist()
         answers = [
@@ -53,7 +65,7 @@ class Explainer:
             for i, request in enumerate(requests)
         ]
 
-        points: dict[int, Point] = {}
+        candidates: list[list[Point]] = [[] for _ in requests]
         known = np.flatnonzero(counts)
         known = known[np.argsort(items[known], kind="stable")]  # so that each pool loads once
         for start in range(0, len(known), CHOSEN_TOGETHER):
@@ -63,13 +75,9 @@ class Explainer:
                 Search(int(users[i]), int(items[i]), answers[i].polarity, queries[i], query)
                 for i, query in zip(chunk, personal, strict=True)
             ]
-            chosen = zip(chunk.tolist(), self._chooser.choose(searches), strict=True)
-            points |= {i: point for i, point in chosen if point}
-
-        wordings = self.wordings.of(list(points.values()))
-        for (i, point), wording in zip(points.items(), wordings, strict=True):
-            answers[i] = _shown(answers[i], point, wording)
-        return answers
+            for i, points in zip(chunk, self._chooser.choose(searches), strict=True):
+                candidates[i] = points
+        return answers, candidates
 
     def _personal(self, queries: np.ndarray, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         """An unknown user has nothing personal, so their query stays whole."""
@@ -90,13 +98,12 @@ def _reason(item: int, reviews: int) -> str:
     return "unknown item" if item == UNKNOWN else "no evidence" if reviews else "no reviews"
 
 
-def _shown(answer: Explanation, point: Point, wording: str | None) -> Explanation:
-    """A wording that failed the check, or only copies the lead, gives a quotation."""
-    lead = point.evidence[0]
+def _filled(answer: Explanation, point: Point, text: str) -> Explanation:
+    """A wording that only copies the lead is a quotation."""
     return replace(
         answer,
-        kind="quoted" if wording in (None, lead) else "generated",
-        text=wording or lead,
+        kind="quoted" if text == point.evidence[0] else "generated",
+        text=text,
         reason=None,
         keywords=list(point.keywords),
         citations=list(point.citations),

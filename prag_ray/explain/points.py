@@ -7,17 +7,28 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.passages import readable
-from prag_ray.encode.embeddings import Embeddings, vectors_of
-from prag_ray.explain.explanation import Citation, Polarity
+from prag_ray.data.location import Location, part
+from prag_ray.encode.embeddings import vectors_of
+from prag_ray.explain.explanation import CITATION, Citation, Polarity
 
-SIGNS = {"positive": 1, "negative": -1}
-WORDS = range(4, 61)
+SUPPORTERS = 2  # cited beside the lead
+
+#: `authors` made the point, the lead's first. `citations` are theirs, in that order, with a spare.
+POINTS = pa.schema(
+    {
+        "item": pa.int32(),
+        "positive": pa.bool_(),
+        "quality": pa.float32(),
+        "readable": pa.bool_(),
+        "authors": pa.list_(pa.int32()),
+        "citations": pa.list_(CITATION),
+    }
+)
 
 
 @dataclass(frozen=True)
 class Point:
-    """Evidence to word. The first citation is the lead."""
+    """Evidence to word. The first citation is the lead. The reader knows a `readable` language."""
 
     shard: int
     polarity: Polarity
@@ -25,38 +36,39 @@ class Point:
     keywords: tuple[str, ...]
     citations: tuple[Citation, ...]
     support: int
+    readable: bool = True
 
 
 class Pool:
-    """One item's passages. A passage's polarity follows its review's rating."""
+    """One item's points, as arrays."""
 
-    def __init__(self, passages: pa.Table, catalogue: Catalogue) -> None:
-        rows = passages["row"].to_numpy()
+    def __init__(self, points: pa.Table, shard: int) -> None:
+        self.shard, self.vectors = shard, vectors_of(points)
+        self.quality, self.readable = points["quality"].to_numpy(), points["readable"].to_pylist()
+        self.authors: list[list[int]] = points["authors"].to_pylist()
         self.citations = [
-            Citation(**p) for p in passages.drop_columns(["row", "vector"]).to_pylist()
+            [Citation(**c) for c in cited] for cited in points["citations"].to_pylist()
         ]
-        self.texts = [readable(citation.quote) for citation in self.citations]
-        self.vectors = vectors_of(passages)
-        self._authors = catalogue.user[rows]
-        fits = np.array([len(text.split()) in WORDS for text in self.texts], bool)
-        self._signs = np.sign(catalogue.rating[rows] - catalogue.scale.midpoint) * fits
+        self.support = np.array([len(authors) for authors in self.authors], int)
+        self._positive = points["positive"].to_numpy()
+        self._leads = np.array([authors[0] for authors in self.authors], int)
 
-    def search(self, query: np.ndarray, user: int, polarity: Polarity, count: int) -> np.ndarray:
-        """The nearest passages of that polarity by other users, nearest first."""
-        allowed = np.flatnonzero((self._signs == SIGNS[polarity]) & (self._authors != user))
-        return allowed[np.argsort(-(self.vectors @ query)[allowed], kind="stable")[:count]]
+    def allowed(self, user: int, polarity: Polarity) -> np.ndarray:
+        """The points of that polarity that another user leads."""
+        return np.flatnonzero((self._positive == (polarity == "positive")) & (self._leads != user))
 
 
 class Pools:
     """Loads pools on demand, and keeps the latest."""
 
-    def __init__(self, catalogue: Catalogue, embeddings: Embeddings) -> None:
+    def __init__(self, folder: Location, catalogue: Catalogue) -> None:
+        self.floor: float = (folder / "floor.json").read_json()
         self._catalogue = catalogue
-        self._shard = lru_cache(maxsize=4)(embeddings.passages)
+        self._shard = lru_cache(maxsize=4)(lambda n: (folder / "points" / part(n)).read_table())
         self.of = lru_cache(maxsize=256)(self._load)
 
     def _load(self, item: int) -> Pool:
-        passages = self._shard(int(self._catalogue.shard_of(np.array(item))))
-        items = self._catalogue.item[passages["row"].to_numpy()]
-        start, end = items.searchsorted([item, item + 1])
-        return Pool(passages.slice(start, end - start), self._catalogue)
+        shard = int(self._catalogue.shard_of(np.array(item)))
+        points = self._shard(shard)
+        start, end = points["item"].to_numpy().searchsorted([item, item + 1])
+        return Pool(points.slice(start, end - start), shard)

@@ -1,15 +1,22 @@
 """The reader (PRAG §5.3): answers a question about the evidence, greedily and in batches."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
 
 import torch
 
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import by_length, converted, loading
+from prag_ray.encode.pretrained import by_length, converted, fast_dtype
 from prag_ray.explain.config import ReaderConfig
+from prag_ray.explain.examples import DECLINE
 from prag_ray.explain.explanation import Polarity
+from prag_ray.explain.language_model import LanguageModel
 
-_CONVERTIBLE = {"t5", "mt5", "bart"}
+R = TypeVar("R")
+
+_CONVERTIBLE = {"t5", "mt5"}
 
 
 def prompt(
@@ -20,54 +27,58 @@ def prompt(
 
 
 class Reader:
-    """A seq2seq model: on CTranslate2 on a CPU, and in bf16 on a GPU (T5 overflows in fp16)."""
+    """T5 models run on CTranslate2 on a CPU. On a GPU all run in bf16, as T5 overflows in fp16."""
 
-    def __init__(self, config: ReaderConfig, device: Device = "cpu", threads: int = 1) -> None:
-        from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+    def __init__(
+        self, config: ReaderConfig, adapter: Path | None, device: Device = "cpu", threads: int = 1
+    ) -> None:
+        self._language = language = LanguageModel(config, adapter)
+        self._config, self._tokenizer = config, language.tokenizer
+        self._decline = language.answer_tokens(DECLINE)[:-1]
+        self._fast = None
+        if device == "cpu" and language.architecture.model_type in _CONVERTIBLE:
+            import ctranslate2
 
-        self._config = config
-        with loading("reader.model", config.model):
-            self._tokenizer = AutoTokenizer.from_pretrained(config.model)
-            kind = AutoConfig.from_pretrained(config.model).model_type
-            if device == "cpu" and kind in _CONVERTIBLE:
-                import ctranslate2
-
-                folder = converted(config.model, config.cpu_precision)
-                self._fast = ctranslate2.Translator(str(folder), intra_threads=threads)
-                self._run = self._translate
-            else:
-                dtype = torch.bfloat16 if device == "cuda" else torch.float32
-                self._model = AutoModelForSeq2SeqLM.from_pretrained(config.model, dtype=dtype)
-                self._model.to(device)
-                self._run = self._generate
+            folder = converted(config.model, config.cpu_precision, adapter, language.load)
+            self._fast = ctranslate2.Translator(str(folder), intra_threads=threads)
+        else:
+            exact = device == "cpu" and config.cpu_precision == "float32"
+            self._model = language.load(torch.float32 if exact else fast_dtype(device)).to(device)
 
     def answer(self, prompts: Sequence[str]) -> list[str]:
-        if not prompts:
-            return []
-        limit = self._config.prompt_tokens
-        tokens = self._tokenizer(list(prompts), truncation=True, max_length=limit).input_ids
-        answers = by_length(self._run, tokens, list(map(len, tokens)), self._config.batch_tokens)
-        return [
-            text.strip() for text in self._tokenizer.batch_decode(answers, skip_special_tokens=True)
-        ]
+        return self._language.decode(self._batched(self._answer, prompts)) if prompts else []
 
-    def _translate(self, prompts: list[list[int]]) -> list[list[int]]:
+    def doubt(self, prompts: Sequence[str]) -> list[float]:
+        """The chance that a tuned reader would decline. It costs a fraction of an answer."""
+        return self._batched(self._doubt, prompts) if prompts else []
+
+    def _batched(
+        self, run: Callable[[list[list[int]]], list[R]], prompts: Sequence[str]
+    ) -> list[R]:
+        tokens = self._language.prompt_tokens(list(prompts))
+        return by_length(run, tokens, list(map(len, tokens)), self._config.batch_tokens)
+
+    def _answer(self, prompts: list[list[int]]) -> list[list[int]]:
+        banned = [self._decline] if self._language.adapter else None  # `doubt` decides that
+        if not self._fast:
+            return self._language.generate(self._model, prompts, bad_words_ids=banned)
         results = self._fast.translate_batch(
-            [self._tokenizer.convert_ids_to_tokens(ids) for ids in prompts],
+            self._pieces(prompts),
             beam_size=1,
             max_input_length=0,
             min_decoding_length=self._config.min_tokens,
             max_decoding_length=self._config.max_tokens,
+            suppress_sequences=banned and self._pieces(banned),
         )
         return [self._tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in results]
 
-    def _generate(self, prompts: list[list[int]]) -> list[list[int]]:
-        batch = self._tokenizer.pad({"input_ids": prompts}, return_tensors="pt")
-        return self._model.generate(
-            **batch.to(self._model.device),
-            num_beams=1,
-            do_sample=False,
-            no_repeat_ngram_size=0,  # it corrupts copied phrases
-            min_new_tokens=self._config.min_tokens,
-            max_new_tokens=self._config.max_tokens,
-        ).tolist()
+    @torch.inference_mode()
+    def _doubt(self, prompts: list[list[int]]) -> list[float]:
+        answers = [self._decline] * len(prompts)
+        if not self._fast:
+            return (-self._language.surprise(self._model, prompts, answers).sum(1)).exp().tolist()
+        results = self._fast.score_batch(self._pieces(prompts), self._pieces(answers))
+        return [math.exp(sum(result.log_probs[: len(self._decline)])) for result in results]
+
+    def _pieces(self, texts: list[list[int]]) -> list[list[str]]:
+        return [self._tokenizer.convert_ids_to_tokens(ids) for ids in texts]

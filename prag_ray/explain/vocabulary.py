@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from prag_ray.data.location import Location
 
 KEYWORDS = 5
+POINT_KEYWORDS = 3
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 

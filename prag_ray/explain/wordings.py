@@ -1,77 +1,93 @@
-"""Words and checks each point once, and stores the result with its item's shard."""
+"""Judges, words and checks each point once. Models load only for a point that is new."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
+from pathlib import Path
 
-import pyarrow as pa
-
-from prag_ray.data.location import Location, digest
+from prag_ray.data.location import Location
+from prag_ray.data.passages import readable
 from prag_ray.encode.config import Device
 from prag_ray.explain.check import Check
 from prag_ray.explain.config import CheckConfig, ReaderConfig
+from prag_ray.explain.explanation import Citation
+from prag_ray.explain.memo import Memo, Question
+from prag_ray.explain.names import Names
 from prag_ray.explain.points import Point
 from prag_ray.explain.reader import Reader, prompt
 
-_WORDINGS = pa.schema({"key": pa.string(), "review_id": pa.string(), "text": pa.string()})
-
 
 class Wordings:
-    """The reader and the check are loaded only when a point has no stored wording."""
-
     def __init__(
         self,
         folder: Location,
         reader: ReaderConfig,
         check: CheckConfig,
+        adapter: Path | None,
         device: Device = "cpu",
         threads: int = 1,
     ) -> None:
-        self._folder, self._device, self._threads = folder, device, threads
-        self._reader_config, self._check_config = reader, check
-        self._known = lru_cache(maxsize=64)(self._load)
-        self._unsaved: dict[int, list[dict[str, str | None]]] = {}
+        self._reader_config, self._check_config, self._adapter = reader, check, adapter
+        self._device, self._threads = device, threads
+        self._doubts, self._texts, self._named = (
+            Memo(folder / n) for n in ("doubts", "texts", "names")
+        )
 
-    def of(self, points: Sequence[Point]) -> list[str | None]:
+    def doubts(self, points: Sequence[Point]) -> list[float]:
+        """The chance that the reader would decline each point. Only a tuned one has learned to."""
+        if not self._adapter:
+            return [0.0] * len(points)
+        asked = self._questions(points)
+        return self._doubts.answers(
+            asked, lambda new: self._reader.doubt([asked[i].text for i in new])
+        )
+
+    def texts(self, points: Sequence[Point]) -> list[str | None]:
         """Each point's wording, or None where it failed the check."""
-        prompts = [prompt(self._reader_config, p.polarity, p.keywords, p.evidence) for p in points]
-        known = {point.shard: self._known(point.shard) for point in points}
-        new = {
-            (point.shard, text): point
-            for point, text in zip(points, prompts, strict=True)
-            if digest(text) not in known[point.shard]
-        }
-        wordings = self._word([text for _, text in new], list(new.values())) if new else []
-        for ((shard, text), point), wording in zip(new.items(), wordings, strict=True):
-            known[shard][digest(text)] = wording
-            row = {"key": digest(text), "review_id": point.citations[0].review_id, "text": wording}
-            self._unsaved.setdefault(shard, []).append(row)
-        return [known[p.shard][digest(text)] for p, text in zip(points, prompts, strict=True)]
+        asked = self._questions(points)
+
+        def word(new: list[int]) -> list[str | None]:
+            answers = self._reader.answer([asked[i].text for i in new])
+            passed = [True] * len(new)
+            if self._check_config.enabled:
+                passed = self._check.passes([" ".join(points[i].evidence) for i in new], answers)
+            return [
+                text if text and good else None for text, good in zip(answers, passed, strict=True)
+            ]
+
+        return self._texts.answers(asked, word)
+
+    def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
+        """Whether each citation, given with its shard, names a person."""
+        asked = [Question(shard, c.quote, c.review_id) for shard, c in cited]
+        return self._named.answers(
+            asked, lambda new: self._names.found([readable(asked[i].text) for i in new])
+        )
 
     def save(self) -> int:
-        """Stores the new wordings, and returns their number."""
-        count = 0
-        while self._unsaved:
-            shard, rows = self._unsaved.popitem()
-            file = self._folder / str(shard) / f"{digest(rows)}.parquet"
-            file.write_table(pa.Table.from_pylist(rows, _WORDINGS))
-            count += len(rows)
-        return count
+        """Stores what is new, and returns the number of points newly worded."""
+        self._doubts.save()
+        self._named.save()
+        return self._texts.save()
+
+    def _questions(self, points: Sequence[Point]) -> list[Question]:
+        config = self._reader_config
+        return [
+            Question(
+                p.shard,
+                prompt(config, p.polarity, p.keywords, p.evidence),
+                p.citations[0].review_id,
+            )
+            for p in points
+        ]
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._reader_config, self._device, self._threads)
+        return Reader(self._reader_config, self._adapter, self._device, self._threads)
 
     @cached_property
     def _check(self) -> Check:
         return Check(self._check_config, self._device)
 
-    def _word(self, prompts: list[str], points: list[Point]) -> list[str | None]:
-        answers = self._reader.answer(prompts)
-        if not self._check_config.enabled:
-            return [answer or None for answer in answers]
-        passed = self._check.passes([" ".join(point.evidence) for point in points], answers)
-        return [answer if good else None for answer, good in zip(answers, passed, strict=True)]
-
-    def _load(self, shard: int) -> dict[str, str | None]:
-        files = (self._folder / str(shard)).children()
-        return {row["key"]: row["text"] for file in files for row in file.read_table().to_pylist()}
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self._check_config, self._device)

@@ -116,6 +116,9 @@ class Loop:
             loss = torch.stack(list(losses.values())).sum() * bool(len(mine))
             (loss * self._workers / len(examples)).backward()
             nn.utils.clip_grad_norm_(self._weights.values(), 1.0)
+            if self._schedule.anneal:
+                left = 1 - (epoch - 1 + (step - 1) / len(steps)) / self._schedule.epochs
+                self._optimizer.param_groups[0]["lr"] = self._schedule.learning_rate * left
             self._optimizer.step()
             self._optimizer.zero_grad()
             total += loss.detach()

@@ -1,83 +1,80 @@
-"""The stage `evaluate`: each shard gives sums, and the driver divides them."""
+"""The stage `evaluate`."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from prag_ray.data.location import Location
-from prag_ray.data.splits import SPLITS, TEST, VALID
 from prag_ray.encode.config import Device
-from prag_ray.metrics.retrieval import DAMPINGS, shrunken, squared_distance
+from prag_ray.errors import UserError
+from prag_ray.metrics import mauve
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Counts, Run
+from prag_ray.pipeline.score_ratings import rating_metrics, rating_scorer
+from prag_ray.pipeline.train import train_mirror
 
 
 def evaluate(run: Run) -> None:
-    run.stage("evaluate", partial(_evaluate, run), _summary)
+    settings = run.settings
+    if settings.check.enabled and settings.evaluate.judge_model == settings.check.model:
+        raise UserError(
+            "evaluate.judge_model: the model that gates cannot also judge. Name another."
+        )
+    run.require("explain")
+    if settings.evaluate.agreement and run.workspace.stages["explain"]["counts"]["pairs"]:
+        train_mirror(run)
+    run.stage("evaluate", partial(_evaluate, run), _summary, {"mauve": mauve.is_installed()})
 
 
 def _evaluate(run: Run, out: Location) -> Counts:
+    from prag_ray.metrics.summary import summarise
     from prag_ray.pipeline.shards import map_shards
 
-    parts = run.parts
-    split = TEST if (parts.catalogue.part == TEST).any() else VALID
-    metrics: Counts = {}
-    if pairs := int((parts.catalogue.part == split).sum()):
-        worker, shards = partial(_scorer, parts, split), range(parts.catalogue.shards)
-        reports = map_shards(run, "evaluate", worker, shards, out, run.settings.compute.device)
-        sums = {name: np.sum([report[name] for report in reports], 0) for name in reports[0]}
-        damping = int(sums["item_mean_valid"].argmin())  # the baseline is tuned too
-        metrics["split"], metrics["pairs"] = SPLITS[split], pairs
-        metrics["rating"] = {
-            "rmse": (sums["rating"] / pairs) ** 0.5,
-            "rmse_biases": (sums["biases"] / pairs) ** 0.5,
-        }
-        metrics["query"] = {
-            "distance": sums["query"] / pairs,
-            "distance_item_mean": sums["item_mean"][damping] / pairs,
-            "item_mean_damping": DAMPINGS[damping],
-        }
+    parts, device = run.parts, run.settings.compute.device
+    reports = map_shards(
+        run, "evaluate", partial(_scorer, parts), range(parts.catalogue.shards), out, device
+    )
+    metrics = rating_metrics(parts, [report["ratings"] for report in reports])
     kinds = run.workspace.stages["explain"]["counts"]
     if kinds["pairs"]:
-        metrics["explanations"] = {
+        records = sorted(
+            (r for report in reports for r in report["texts"]), key=lambda r: r["turn"]
+        )
+        metrics |= summarise(records, run.settings.seed)
+        ours = metrics["explanations"]
+        ours |= {
             "coverage": 1 - kinds["none"] / kinds["pairs"],
             "generated": kinds["generated"] / kinds["pairs"],
         }
+        if shared := [pair for report in reports for pair in report["agreement"]]:
+            ours |= {name: float(np.mean([pair[name] for pair in shared])) for name in shared[0]}
+        if mauve.is_installed() and ours.get("n", 0) >= mauve.MIN_TEXTS:
+            worker = partial(_mauve, records, run.settings.evaluate.mauve_model)
+            [scores] = map_shards(run, "evaluate", worker, [0], out / "mauve", device)
+            for system, score in scores.items():
+                metrics["controls"].get(system, ours)["mauve"] = score
     (out / "metrics.json").write_json(metrics)
     run.tracker.log("", metrics)
     return metrics
 
 
-def _scorer(
-    parts: Parts, split: int, device: Device, threads: int
-) -> Callable[[int], dict[str, Any]]:
-    catalogue, retriever = parts.catalogue, parts.retriever("train", device)
-    histories, centre = retriever.histories, retriever.histories.centre()
+def _scorer(parts: Parts, device: Device, threads: int) -> Callable[[int], Counts]:
+    from prag_ray.pipeline.score_texts import TextScorer
 
-    def item_mean(rows: np.ndarray) -> list[float]:
-        items, targets = catalogue.item[rows], histories.vectors[rows].astype(np.float32)
-        means, counts = histories.item_means[items], histories.items.counts[items]
-        return [
-            squared_distance(shrunken(means, counts, centre, d), targets).sum() for d in DAMPINGS
-        ]
+    ratings, texts = rating_scorer(parts, device), TextScorer(parts, device, threads)
+    return lambda shard: {"ratings": ratings(shard)} | texts(shard)
 
-    def work(shard: int) -> dict[str, Any]:
-        every = catalogue.rows(shard)
-        rows, valid = (every[catalogue.part[every] == part] for part in (split, VALID))
-        users, items, ratings = catalogue.user[rows], catalogue.item[rows], catalogue.rating[rows]
-        predicted = retriever.predict(users, items)
-        biases = histories.biases.predict(users, items).clip(*catalogue.scale)
-        return {
-            "rating": np.square(predicted.ratings - ratings).sum(),
-            "biases": np.square(biases - ratings).sum(),
-            "query": float(squared_distance(predicted.queries, histories.vectors[rows]).sum()),
-            "item_mean": item_mean(rows),
-            "item_mean_valid": item_mean(valid),
-        }
 
-    return work
+def _mauve(
+    records: list[Counts], model: str, device: Device, threads: int
+) -> Callable[[int], Counts]:
+    systems: dict[str, list[str]] = {}
+    for record in records:
+        systems.setdefault(record["system"], []).append(record["text"])
+    systems.pop("shuffled", None)
+    references = [record["reference"] for record in records if "reference" in record]
+    return lambda _: mauve.mauve_scores(systems, references, model, device)
 
 
 def _summary(metrics: Counts) -> str:
@@ -87,6 +84,7 @@ def _summary(metrics: Counts) -> str:
         "on {split}: RMSE {rating[rmse]:.4f} (biases {rating[rmse_biases]:.4f}), query distance "
         "{query[distance]:.4f} (item mean {query[distance_item_mean]:.4f})"
     )
-    if "explanations" in metrics:
-        text += ", coverage {explanations[coverage]:.1%}"
-    return text.format_map(metrics)
+    shares = [name for name in ("coverage", "entail") if name in metrics.get("explanations", {})]
+    return (text + "".join(f", {name} {{explanations[{name}]:.1%}}" for name in shares)).format_map(
+        metrics
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prag_ray.data.catalogue import Catalogue
@@ -10,7 +11,7 @@ from prag_ray.data.location import Location, digest
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.pipeline.settings import Settings, resolve
-from prag_ray.pipeline.workspace import MODEL, STAGES, Workspace, recipe
+from prag_ray.pipeline.workspace import MODEL, STAGES, Workspace, covers, recipe
 
 if TYPE_CHECKING:  # torch loads only in the processes that compute
     from prag_ray.encode.embeddings import Embeddings
@@ -30,8 +31,7 @@ class Parts:
     @classmethod
     def committed(cls, workspace: Workspace, settings: Settings) -> "Parts":
         """The stages as they stand, during a run."""
-        stages = {name: record["fingerprint"] for name, record in workspace.stages.items()}
-        return cls(workspace.root, settings, stages)
+        return cls(workspace.root, settings, workspace.current(STAGES, settings))
 
     @classmethod
     def complete(
@@ -48,13 +48,15 @@ class Parts:
         saved = workspace.manifest["model"]
         trained = Settings.model_validate(saved["settings"]).flat()
         settings = resolve(saved["settings"], config, changes or {})
-        fixed = {section for stage in MODEL for section in STAGES[stage][1]}
-        for name, value in settings.flat().items():
-            if name.partition(".")[0] in fixed and value != trained[name]:
+        stages = dict(saved["stages"])
+        for name in (name for name, value in settings.flat().items() if value != trained[name]):
+            if covers(STAGES["reader"][1], name):
+                stages.pop("reader", None)
+            if any(covers(STAGES[stage][1], name) for stage in MODEL):
                 raise UserError(
                     f"{name}: the model was trained with another value. Change it in `prag run`."
                 )
-        return cls(workspace.root, settings, saved["stages"])
+        return cls(workspace.root, settings, stages)
 
     def folder(self, stage: str) -> Location:
         return self.root / "stages" / stage / self.stages[stage]
@@ -62,7 +64,10 @@ class Parts:
     @property
     def wordings(self) -> Location:
         """Wordings outlive retraining, as they depend only on the reviews, reader and check."""
-        name = digest(self.stages["ingest"], recipe(self.settings, ("reader", "check")))
+        sections = ("reader", "check", "explain.method")
+        name = digest(
+            self.stages["ingest"], self.stages.get("reader"), recipe(self.settings, sections)
+        )
         return self.root / "stages" / "wordings" / name
 
     def __getstate__(self) -> dict[str, object]:
@@ -78,18 +83,45 @@ class Parts:
 
         return Embeddings(self.folder("embed"))
 
-    def retriever(self, scope: "Scope", device: Device = "cpu") -> "Retriever":
+    @property
+    def strength(self) -> float:
+        return (self.folder("marginal") / "strength.json").read_json()
+
+    def local_device(self) -> Device:
+        """For work in this process, which may lack the GPU that the stages had."""
+        import torch
+
+        return (
+            "cuda"
+            if self.settings.compute.device == "cuda" and torch.cuda.is_available()
+            else "cpu"
+        )
+
+    def retriever(
+        self, scope: "Scope", device: Device = "cpu", mirror: bool = False
+    ) -> "Retriever":
         from prag_ray.retrieve.histories import Histories
         from prag_ray.retrieve.retriever import Retriever
 
-        config = self.settings.retriever
+        config = self.settings.retriever.mirrored() if mirror else self.settings.retriever
         histories = Histories(self.catalogue, self.embeddings, config, scope)
-        return Retriever(self.folder("retriever"), histories, config, device)
+        return Retriever(
+            self.folder("mirror" if mirror else "retriever"), histories, config, device
+        )
+
+    def adapter(self) -> Path | None:
+        """The workspace's own tuned adapter, or else the one that the settings name."""
+        from prag_ray.explain.language_model import starting_adapter
+
+        if "reader" in self.stages and self.settings.reader.tuned:
+            return (self.folder("reader") / "adapter").local()
+        return starting_adapter(self.settings.reader)
 
     def explainer(self, device: Device = "cpu", threads: int = 1) -> "Explainer":
         from prag_ray.explain.choosers import PaperChooser, PointChooser
         from prag_ray.explain.explainer import Explainer
         from prag_ray.explain.keywords import KeywordEstimator
+        from prag_ray.explain.points import Pools
         from prag_ray.explain.wordings import Wordings
         from prag_ray.retrieve.marginal import Marginal
 
@@ -99,9 +131,14 @@ class Parts:
         return Explainer(
             retriever,
             Marginal(retriever, settings.marginal, settings.seed),
-            (self.folder("marginal") / "strength.json").read_json(),
+            self.strength,
             PaperChooser(retriever.histories, estimator, settings.explain)
             if settings.explain.method == "paper"
-            else PointChooser(self.catalogue, self.embeddings, estimator, settings.explain),
-            Wordings(self.wordings, settings.reader, settings.check, device, threads),
+            else PointChooser(
+                Pools(self.folder("points"), self.catalogue), estimator, settings.explain
+            ),
+            Wordings(
+                self.wordings, settings.reader, settings.check, self.adapter(), device, threads
+            ),
+            settings.explain,
         )

@@ -15,11 +15,11 @@ from prag_ray.errors import UserError
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.settings import Settings
 from prag_ray.pipeline.tracking import Tracker
-from prag_ray.pipeline.workspace import STAGES, Workspace
+from prag_ray.pipeline.workspace import OPTIONAL, STAGES, Workspace
 
 Counts = dict[str, Any]
 
-_COMMANDS = dict.fromkeys(("retriever", "keywords", "marginal"), "train")
+_COMMANDS = dict.fromkeys(("retriever", "keywords", "marginal", "points"), "train")
 _LOG_SECONDS = 30  # between progress lines, where there is no terminal for a bar
 
 
@@ -68,7 +68,7 @@ class Run:
 
     def require(self, *stages: str) -> None:
         """Refuses to go on unless the stages, and all before them, are current."""
-        for stage in stages:
+        for stage in (stage for stage in stages if stage not in OPTIONAL):
             self.require(*STAGES[stage][0])
             if not self.workspace.is_current(stage, self.settings):
                 state = (

@@ -11,7 +11,15 @@ from pydantic import NonNegativeInt, PositiveInt, ValidationError
 from prag_ray.data.config import Config, DataConfig
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
-from prag_ray.explain.config import CheckConfig, ExplainConfig, KeywordConfig, ReaderConfig
+from prag_ray.explain.config import (
+    CheckConfig,
+    ExplainConfig,
+    KeywordConfig,
+    PointsConfig,
+    ReaderConfig,
+    TuningConfig,
+)
+from prag_ray.metrics.config import EvaluateConfig
 from prag_ray.retrieve.config import MarginalConfig, RetrieverConfig
 
 PRESETS = Path(__file__).parents[1] / "presets"
@@ -33,9 +41,12 @@ class Settings(Config):
     retriever: RetrieverConfig = RetrieverConfig()
     keywords: KeywordConfig = KeywordConfig()
     marginal: MarginalConfig = MarginalConfig()
+    points: PointsConfig = PointsConfig()
     explain: ExplainConfig = ExplainConfig()
     reader: ReaderConfig = ReaderConfig()
+    tuning: TuningConfig = TuningConfig()
     check: CheckConfig = CheckConfig()
+    evaluate: EvaluateConfig = EvaluateConfig()
 
     def flat(self) -> dict[str, Any]:
         """Every value under its `section.key`."""
@@ -53,7 +64,7 @@ def resolve(
         if name not in known:
             near = difflib.get_close_matches(name, known, 1, 0)[0]
             raise UserError(f"{name}: no such setting. Did you mean {near}?")
-        if name.endswith(".model") and isinstance(value, str) and Path(value).expanduser().is_dir():
+        if names_a_model(name, value) and Path(value).expanduser().is_dir():
             value = str(Path(value).expanduser().absolute())  # workers start in other folders
         section, _, key = name.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[key] = value
@@ -64,6 +75,13 @@ def resolve(
         name = ".".join(map(str, fault["loc"][:2]))
         given = f"={values[name]}" if name in values else ""
         raise UserError(f"{name}{given}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def names_a_model(name: str, value: Any) -> bool:
+    """Whether the setting holds the name or folder of a pretrained model or an adapter."""
+    if name == "reader.adapter":
+        return value not in ("bundled", "none") and isinstance(value, str)
+    return name.endswith("model") and isinstance(value, str)
 
 
 def parse_value(name: str, text: str) -> Any:

@@ -7,6 +7,7 @@ from prag_ray.pipeline.embed import embed
 from prag_ray.pipeline.evaluate import evaluate
 from prag_ray.pipeline.explain import explain_test_pairs
 from prag_ray.pipeline.ingest import ingest
+from prag_ray.pipeline.report import report
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.train import train
 
@@ -17,6 +18,7 @@ def run_all(run: Run, reviews: Source | None, items: Source | None) -> None:
     train(run)
     explain_test_pairs(run)
     evaluate(run)
+    report(run)
 
 
 def run_sample(run: Run) -> None:

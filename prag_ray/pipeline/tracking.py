@@ -45,7 +45,7 @@ class Tracker:
         if not self._run or self._failed:
             return
         with self._guarded():
-            for name in ("manifest.json", "metrics.json"):
+            for name in ("manifest.json", "metrics.json", "report.html"):
                 if (self._root / name).exists():
                     self._client.log_text(
                         self._run, (self._root / name).read_bytes().decode(), name

@@ -1,4 +1,4 @@
-"""The stages of `prag train`: the retriever, the keyword estimator, and marginalisation."""
+"""The stages of `prag train`: the retriever, the keyword estimator, marginalisation and points."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +11,7 @@ from prag_ray.data.splits import VALID
 from prag_ray.encode.config import Device
 from prag_ray.learn.config import Schedule
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.points import find_points
 from prag_ray.pipeline.run import Counts, Run
 
 if TYPE_CHECKING:
@@ -23,6 +24,12 @@ def train(run: Run) -> None:
     _fit(run, "retriever", _retriever_lesson, run.settings.retriever)
     _fit(run, "keywords", _keyword_lesson, run.settings.keywords)
     run.stage("marginal", partial(_choose_strength, run), "strength {strength:g}".format_map)
+    find_points(run)
+
+
+def train_mirror(run: Run) -> None:
+    """The retriever tied to the other side, which agreement@5 compares with the main one."""
+    _fit(run, "mirror", partial(_retriever_lesson, mirror=True), run.settings.retriever)
 
 
 def _fit(run: Run, stage: str, lesson: Callable[[Parts], "Lesson"], schedule: Schedule) -> None:
@@ -38,10 +45,13 @@ def _fit(run: Run, stage: str, lesson: Callable[[Parts], "Lesson"], schedule: Sc
     run.stage(stage, work, summary)
 
 
-def _retriever_lesson(parts: Parts) -> "Lesson":
+def _retriever_lesson(parts: Parts, mirror: bool = False) -> "Lesson":
     from prag_ray.retrieve.retriever import RetrieverLesson
 
-    return RetrieverLesson(parts.catalogue, parts.embeddings, parts.settings.retriever)
+    config = parts.settings.retriever
+    return RetrieverLesson(
+        parts.catalogue, parts.embeddings, config.mirrored() if mirror else config
+    )
 
 
 def _keyword_lesson(parts: Parts) -> "Lesson":

@@ -1,7 +1,7 @@
 """A workspace: immutable stage folders, the manifest that commits them, and the users' view."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from prag_ray.data.location import Location, digest
 from prag_ray.encode.pretrained import identity
 from prag_ray.errors import UserError
-from prag_ray.pipeline.settings import Settings, resolve
+from prag_ray.pipeline.settings import Settings, names_a_model, resolve
 
 FORMAT = 1
 
@@ -22,11 +22,17 @@ STAGES = {
     "retriever": (("embed",), ("retriever",)),
     "keywords": (("embed",), ("keywords",)),
     "marginal": (("retriever",), ("marginal",)),
-    "explain": (("marginal", "keywords"), ("explain", "reader", "check")),
-    "evaluate": (("explain",), ()),
+    "points": (("embed",), ("points", "reader.languages")),
+    "reader": ((), ("tuning", "reader.model", "reader.adapter", "explain.method")),
+    "explain": (("marginal", "keywords", "points", "reader"), ("explain", "reader", "check")),
+    "mirror": (("embed",), ("retriever",)),
+    "evaluate": (("explain", "mirror"), ("evaluate",)),
+    "report": (("evaluate",), ()),
 }
-#: The stages that an explainer loads.
-MODEL = ("ingest", "embed", "retriever", "keywords", "marginal")
+#: Stages that are read if they are current, and otherwise done without.
+OPTIONAL = ("reader", "mirror")
+#: The stages that an explainer needs.
+MODEL = ("ingest", "embed", "retriever", "keywords", "marginal", "points")
 #: What users see at the top of the workspace, and the stage that it is copied from.
 VIEWS = {
     "reviews": "ingest",
@@ -34,16 +40,24 @@ VIEWS = {
     "rejected": "ingest",
     "explanations": "explain",
     "metrics.json": "evaluate",
+    "report.html": "report",
 }
+
+
+def covers(sections: Iterable[str], name: str) -> bool:
+    """Whether the setting is, or lies in, one of the sections, and can change a result."""
+    if name.endswith(".batch_tokens") or name == "tuning.drafts":
+        return False
+    return any(f"{name}.".startswith(f"{section}.") for section in sections)
 
 
 def recipe(settings: Settings, sections: tuple[str, ...]) -> str:
     """A hash of what in those sections can change a result."""
     return digest(
         {
-            name: identity(value) if name.endswith(".model") else value
+            name: identity(value) if names_a_model(name, value) else value
             for name, value in settings.flat().items()
-            if name.partition(".")[0] in sections and not name.endswith(".batch_tokens")
+            if covers(sections, name)
         }
     )
 
@@ -78,19 +92,21 @@ class Workspace:
         return any(f"{place}/".startswith(f"{folder}/") for folder in ours)
 
     def fingerprint(self, stage: str, settings: Settings, inputs: Any = None) -> str:
-        """Names the result of a stage, given the committed stages that it reads."""
+        """Names the result of a stage, given the current stages that it reads."""
         needs, sections = STAGES[stage]
-        upstream = [self.stages[need]["fingerprint"] for need in needs]
+        upstream = self.current(needs, settings)
         return digest(stage, upstream, recipe(settings, sections), inputs)
+
+    def current(self, stages: Iterable[str], settings: Settings) -> dict[str, str]:
+        """The fingerprints of those among `stages` that are current."""
+        return {s: self.stages[s]["fingerprint"] for s in stages if self.is_current(s, settings)}
 
     def is_current(self, stage: str, settings: Settings) -> bool:
         """Whether the stage, and all before it, were committed with these settings."""
         record = self.stages.get(stage)
-        return (
-            record is not None
-            and all(self.is_current(need, settings) for need in STAGES[stage][0])
-            and record["fingerprint"] == self.fingerprint(stage, settings, record.get("inputs"))
-        )
+        if record is None:
+            return False
+        return record["fingerprint"] == self.fingerprint(stage, settings, record["inputs"])
 
     def commit(self, stage: str, record: dict[str, Any], settings: Settings) -> None:
         """Makes the stage's folder the current one, and forgets the stages built on the old one."""
@@ -108,8 +124,7 @@ class Workspace:
     def remember(self, settings: Settings) -> None:
         """Writes the manifest, then brings the other files into line with it."""
         self.manifest["settings"] = settings.model_dump(mode="json")
-        if all(self.is_current(stage, settings) for stage in MODEL):
-            stages = {stage: self.stages[stage]["fingerprint"] for stage in MODEL}
+        if (stages := self.current((*MODEL, "reader"), settings)).keys() >= set(MODEL):
             self.manifest["model"] = {"stages": stages, "settings": self.manifest["settings"]}
         file = self.root / "manifest.json"
         before = file.read_json()
@@ -186,11 +201,7 @@ class Workspace:
             note.write_json(shown := shown | {name: None})
             view.remove()
             if wanted:
-                source = self.folder(stage) / name
-                for file in [] if source.is_file() else source.children():
-                    file.copy_to(view / file.name)
-                if source.is_file():
-                    source.copy_to(view)
+                (self.folder(stage) / name).copy_to(view)
                 note.write_json(shown := shown | {name: wanted})
 
 

@@ -23,8 +23,10 @@ keywords:
   learning_rate: 3.0e-4
 explain:
   method: paper
+  candidates: 10
 reader:
   model: allenai/unifiedqa-t5-3b
+  adapter: none
   max_tokens: 25
   cpu_precision: float32
 check:

@@ -4,10 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from prag_ray.data.config import Config
+from prag_ray.data.config import Config, Share
 from prag_ray.learn.config import Schedule
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class RetrieverConfig(Schedule):
@@ -32,6 +30,10 @@ class RetrieverConfig(Schedule):
         if self.tokens > self.history:
             raise ValueError("tokens must not exceed history")
         return self
+
+    def mirrored(self) -> Self:
+        """The same retriever, tied to the other side."""
+        return self.model_copy(update={"tie": "item" if self.tie == "user" else "user"})
 
 
 class MarginalConfig(Config):

@@ -16,7 +16,7 @@ def snapshot(folder):
 def test_a_second_run_skips_every_stage_and_mends_the_views(copy, shop, prag):
     shutil.rmtree(copy / "explanations")
     status, printed = prag("run", copy, "--set", "compute.actors=1")
-    assert (status, printed.count("up to date")) == (0, len(STAGES))
+    assert (status, printed.count("up to date")) == (0, len(STAGES) - 1)  # the reader is not tuned
     assert "Try: prag explain" in printed
     assert pq.read_table(copy / "explanations") == pq.read_table(shop / "explanations")
     assert Workspace(copy).settings().compute.actors == 1
@@ -77,6 +77,9 @@ def test_a_file_of_pairs_keeps_its_order_and_columns(copy, prag, tmp_path):
         ("evaluate {ws} --set retriever.layers=1", "`prag train` first"),
         ("explain {tmp}/new --item a", "no trained model"),
         ("explain {ws} --item a --set retriever.layers=1", "trained with another value"),
+        ("reader draft {ws} --to {tmp}/pairs.csv", "no correction is lost"),
+        ("reader tune {ws} --examples {tmp}/pairs.csv", "no column 'polarity'"),
+        ("evaluate {ws} --set evaluate.judge_model=cross-encoder/nli-deberta-v3-xsmall", "gates"),
         ("explain {ws} --user a", "--user needs --item"),
         ("explain {ws} --pairs {tmp}/pairs.csv", "--to"),
         ("explain {ws} --pairs {tmp}/pairs.csv --to {tmp}/pairs.csv", "the file of pairs"),

@@ -8,6 +8,7 @@ import prag_ray
 from prag_ray.data.location import Location
 from prag_ray.data.sample import phrases, taste_of
 from prag_ray.explain.explanation import Request
+from prag_ray.explain.screen import is_personal
 
 SENTENCES = {
     sentence: (taste, polarity)
@@ -37,6 +38,15 @@ def test_planted_tastes_are_recovered(rows):
         for found, row in zip(cited, rows, strict=True)
     ]
     assert np.mean(hits) > 0.7  # chance is under 0.25
+
+
+def test_texts_are_impersonal_and_supporters_make_the_same_point(rows):
+    assert not any(is_personal(row["text"]) for row in rows if row["text"])
+    assert any(is_personal(row["citations"][0]["quote"]) for row in rows if row["text"])
+    assert max(row["support"] for row in rows) > 2
+    for row in rows:
+        assert len({c["review_id"] for c in row["citations"]}) <= row["support"] <= row["reviews"]
+        assert len({SENTENCES[c["quote"]] for c in row["citations"]}) <= 1
 
 
 def test_auto_polarity_follows_the_predicted_rating(rows):
@@ -84,7 +94,8 @@ def test_a_point_is_worded_once_and_quoted_when_the_check_fails(parts, copy):
     requests = [Request(f"shopper-{n:03d}", "alder-tent") for n in range(40)]
     answers = (first := parts.explainer()).explain(requests)
     assert all((a.kind, a.text) == ("quoted", a.citations[0].quote) for a in answers)
-    assert first.wordings.save() == len({answer.text for answer in answers}) < 15
+    assert not any(is_personal(answer.text) for answer in answers)
+    assert len({answer.text for answer in answers}) <= first.wordings.save() < 15
 
     assert (second := parts.explainer()).explain(requests) == answers
     assert second.wordings.save() == 0

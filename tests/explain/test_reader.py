@@ -1,30 +1,75 @@
 import pytest
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+import torch
 
-from prag_ray import UserError
+from prag_ray.data.location import Location
 from prag_ray.explain import reader
-from prag_ray.explain.check import Check
-from prag_ray.explain.config import CheckConfig, ReaderConfig
+from prag_ray.explain.config import ReaderConfig, TuningConfig
+from prag_ray.explain.drafts import draft
+from prag_ray.explain.examples import DECLINE, Example
+from prag_ray.explain.language_model import LanguageModel, starting_adapter
+from prag_ray.explain.points import Point
 from prag_ray.explain.reader import Reader, prompt
+from prag_ray.explain.tuning import ReaderLesson
+from prag_ray.learn.loop import Loop
 
-CONFIG = ReaderConfig(model="google/flan-t5-small", cpu_precision="float32", batch_tokens=100)
+SMALL = ReaderConfig(model="google/flan-t5-small", cpu_precision="float32", batch_tokens=100)
 PASSAGES = [
     "I love how the padded hip belt makes heavy loads comfortable.",
-    "The seams are taped.",
-    "We pitched it in a gale on the coast, and the poles held all night without bending.",
+    "My uncle took it to the coast last spring.",
+    "The zip jams every single time.",
 ]
-PROMPTS = [prompt(CONFIG, "positive", ["belt"], [passage]) for passage in PASSAGES]
+PROMPTS = [prompt(SMALL, "positive", [], [passage]) for passage in PASSAGES]
 
 
-def test_both_runtimes_write_what_generate_writes_one_prompt_at_a_time(monkeypatch):
-    tokenizer = AutoTokenizer.from_pretrained(CONFIG.model)
-    model = AutoModelForSeq2SeqLM.from_pretrained(CONFIG.model)
-    limits = {"min_new_tokens": CONFIG.min_tokens, "max_new_tokens": CONFIG.max_tokens}
-    slow = [model.generate(**tokenizer(p, return_tensors="pt"), **limits)[0] for p in PROMPTS]
-    expected = tokenizer.batch_decode(slow, skip_special_tokens=True)
-    assert Reader(CONFIG).answer(PROMPTS) == expected
+def test_both_runtimes_agree_with_transformers_one_prompt_at_a_time(monkeypatch):
+    language = LanguageModel(SMALL, None)
+    tokenizer, model = language.tokenizer, language.load()
+    inputs = [tokenizer(text, return_tensors="pt") for text in PROMPTS]
+    limits = {"min_new_tokens": SMALL.min_tokens, "max_new_tokens": SMALL.max_tokens}
+    answers = [
+        tokenizer.decode(model.generate(**i, **limits)[0], skip_special_tokens=True) for i in inputs
+    ]
+    decline = torch.tensor([tokenizer.encode(DECLINE, add_special_tokens=False)])
+    doubts = [(-model(**i, labels=decline).loss).exp().item() for i in inputs]
+    fast = Reader(SMALL, None)
     monkeypatch.setattr(reader, "_CONVERTIBLE", set())
-    assert Reader(CONFIG).answer(PROMPTS) == expected
+    for runtime in (fast, Reader(SMALL, None)):
+        assert runtime.answer(PROMPTS) == answers
+        assert runtime.doubt(PROMPTS) == pytest.approx(doubts, rel=0.01)
+
+
+def test_the_default_reader_rewrites_reasons_and_doubts_the_rest():
+    tuned = Reader(ReaderConfig(), starting_adapter(ReaderConfig()))
+    assert tuned.answer(PROMPTS[:1]) == ["The padded hip belt makes heavy loads comfortable."]
+    reason, story, complaint = tuned.doubt(PROMPTS)
+    assert reason < 0.1 < 0.8 < min(story, complaint)
+    assert starting_adapter(SMALL) is None
+
+
+def test_a_chat_model_reads_drafts_and_is_tuned(tmp_path):
+    config = SMALL.model_copy(
+        update={
+            "model": "HuggingFaceTB/SmolLM2-135M-Instruct",
+            "max_tokens": 10,
+            "min_tokens": 0,
+            "batch_tokens": 999,
+        }
+    )
+    point = Point(0, "positive", (PASSAGES[0],), ("padded",), (), 1)
+    assert "padded" in next(draft(LanguageModel(config, None), [point], "cpu")).text.lower()
+
+    examples = [
+        Example("positive", (), PASSAGES[0], "Soft belt."),
+        Example("positive", (), PASSAGES[1], DECLINE),
+    ]
+    tuning = TuningConfig(epochs=14, learning_rate=2e-3)
+    torch.manual_seed(0)
+    lesson = ReaderLesson(examples, config, tuning, None, "cpu")
+    list(Loop(lesson, tuning, seed=0).epochs())
+    lesson.save(Location.of(tmp_path))
+    tuned = Reader(config, tmp_path / "adapter")
+    assert tuned.answer(PROMPTS)[0] == "Soft belt."
+    assert [doubt > 0.5 for doubt in tuned.doubt(PROMPTS[:2])] == [False, True]
 
 
 def test_the_questions_are_settings():
@@ -33,18 +78,3 @@ def test_the_questions_are_settings():
         prompt(config, "negative", ["zip", "seam"], ["A.", "B."])
         == "What {broke}? [zip, seam] A. B."
     )
-
-
-def test_the_check_passes_only_what_follows():
-    wordings = [
-        "The hip belt is padded.",
-        "The hip belt is uncomfortable.",
-        "It has a rain cover.",
-        "Padded belt",
-    ]
-    assert Check(CheckConfig()).passes([PASSAGES[0]] * 4, wordings) == [True, False, False, False]
-
-
-def test_the_check_refuses_a_model_that_cannot_judge():
-    with pytest.raises(UserError, match=r"check\.model.*NLI"):
-        Check(CheckConfig(model="sentence-transformers/all-MiniLM-L6-v2"))

@@ -1,3 +1,5 @@
+import csv
+import json
 import os
 import subprocess
 import sys
@@ -14,16 +16,23 @@ UNDER_WAY = {
     "retriever": "checkpoints/checkpoint_*/curve.json",
     "keywords": "status.json",
     "marginal": "done/[0-9]*",
+    "points": "done/[0-9]*",
     "explain": "done/[0-9]*",
     "evaluate": "done/[0-9]*",
 }
 
 
-def test_a_run_killed_in_every_stage_resumes_to_the_same_rows(
-    shop, cluster, sample, small, tmp_path
-):
-    folder, log = tmp_path / "ws", tmp_path / "log"
-    command = [sys.executable, "-m", "prag_ray", "run", folder, "--reviews", sample[0]]
+def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small, tmp_path):
+    """One run serves both claims: it is killed in every stage, and its test reviews are garbled."""
+    folder, log, changed = tmp_path / "ws", tmp_path / "log", tmp_path / "changed.csv"
+    with changed.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["user", "item", "rating", "text"])
+        for r in pq.read_table(shop / "reviews").to_pylist():
+            text = f"Zebras hate it. {r['text'][::-1]}" if r["split"] == "test" else r["text"]
+            writer.writerow([r["user"], r["item"], r["rating"], text])
+    command = [sys.executable, "-m", "prag_ray", "run", folder, "--reviews", changed]
+    command += ["--set=evaluate.agreement=false", "--set=evaluate.pairs=8"]
     command += [f"--set={name}={value}" for name, value in small.items()]
     environment = os.environ | {"RAY_ADDRESS": cluster}
     finished = {}
@@ -47,6 +56,7 @@ def test_a_run_killed_in_every_stage_resumes_to_the_same_rows(
 
     subprocess.run(command, env=environment, check=True, timeout=300)
     assert {file: file.stat().st_mtime_ns for file in finished} == finished
-    for name in ("reviews", "explanations"):
-        assert pq.read_table(folder / name) == pq.read_table(shop / name)
-    assert (folder / "metrics.json").read_text() == (shop / "metrics.json").read_text()
+    assert pq.read_table(folder / "explanations") == pq.read_table(shop / "explanations")
+    ours, theirs = (json.loads((f / "metrics.json").read_text()) for f in (folder, shop))
+    assert ours["rating"] == theirs["rating"]
+    assert ours["query"]["distance"] > theirs["query"]["distance"]  # the garbled texts were read

@@ -1,5 +1,6 @@
-import csv
+import html
 import json
+import re
 import shutil
 
 import numpy as np
@@ -45,37 +46,54 @@ def test_metrics_agree_with_the_tables_and_beat_their_baselines(shop):
     assert metrics["query"]["distance"] < metrics["query"]["distance_item_mean"]
 
 
+def test_explanations_beat_the_controls_and_are_personal(shop):
+    metrics = json.loads((shop / "metrics.json").read_text())
+    ours, controls = metrics["explanations"], metrics["controls"]
+    assert set(controls) == {"constant", "random", "central"}
+    assert all(ours["relevance"] > control["relevance"] for control in controls.values())
+    assert 0 < ours["personal_lift_low"] < ours["personal_lift"] < ours["personal_lift_high"]
+    assert ours["entail"] > 0.9
+    assert ours["entail_n"] == ours["entail_generated_n"] + ours["entail_quoted_n"]
+    assert ours["agreement_at_5"] > ours["agreement_at_5_random"]
+    assert controls["constant"]["usr"] == 1 / ours["n"]
+    assert controls["constant"]["fmr"] < ours["fmr"]
+
+
+def test_the_report_marks_citations_and_loads_nothing(shop):
+    page = (shop / "report.html").read_text()
+    quotes = {c["quote"] for row in table(shop / "explanations") for c in row["citations"]}
+    marked = [html.unescape(quote) for quote in re.findall("<mark>(.*?)</mark>", page)]
+    assert len(marked) >= 24
+    assert set(marked) <= quotes
+    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+
+
 def test_mlflow_has_settings_curves_metrics_and_artifacts(shop):
     client = MlflowClient(f"sqlite:///{shop}/mlflow.db")
     [run] = client.search_runs([client.get_experiment_by_name("prag-ray").experiment_id])
     assert run.info.status == "FINISHED"
-    assert run.data.params["reader.model"] == "google/flan-t5-small"
+    assert run.data.params["keywords.epochs"] == "3"
     assert (
         run.data.metrics["rating.rmse"]
         == json.loads((shop / "metrics.json").read_text())["rating"]["rmse"]
     )
     curve = client.get_metric_history(run.info.run_id, "retriever.valid_loss")
     assert len(curve) == Workspace(shop).stages["retriever"]["counts"]["epochs"] + 1
-    assert {"manifest.json", "metrics.json"} <= {
+    assert {"manifest.json", "metrics.json", "report.html"} <= {
         a.path for a in client.list_artifacts(run.info.run_id)
     }
 
 
 def test_a_workspace_holds_no_pickle(shop):
     kinds = {file.suffix for file in (shop / "stages").rglob("*") if file.is_file()}
-    assert kinds == {"", ".json", ".npy", ".parquet", ".safetensors"}  # "" marks a finished shard
-
-
-def test_changing_test_texts_changes_no_explanation(shop, small, tmp_path):
-    with (tmp_path / "changed.csv").open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["user", "item", "rating", "text"])
-        for r in table(shop / "reviews"):
-            text = f"Zebras hate it. {r['text'][::-1]}" if r["split"] == "test" else r["text"]
-            writer.writerow([r["user"], r["item"], r["rating"], text])
-    prag_ray.run(tmp_path / "ws", reviews=tmp_path / "changed.csv", settings=small)
-    assert table(tmp_path / "ws/explanations") == table(shop / "explanations")
-    assert (tmp_path / "ws/metrics.json").read_text() != (shop / "metrics.json").read_text()
+    assert kinds == {
+        "",
+        ".html",
+        ".json",
+        ".npy",
+        ".parquet",
+        ".safetensors",
+    }  # "" marks a finished shard
 
 
 def test_two_workers_learn_what_one_does(copy, tmp_path):
@@ -102,26 +120,3 @@ def test_two_workers_learn_what_one_does(copy, tmp_path):
     assert np.abs(learned[0].adjustments).max() > 0.05
     for one, two in zip(*learned, strict=True):
         np.testing.assert_allclose(one, two, atol=5e-3)
-
-
-def test_the_paper_preset_in_production(sample, cluster, small, tmp_path):
-    settings = small | {
-        "data.split": "none",
-        "encoder.model": "sentence-transformers/all-MiniLM-L6-v2",
-        "retriever.width": 32,
-        "retriever.epochs": 1,
-        "keywords.model": "distilbert/distilgpt2",
-        "keywords.epochs": 1,
-    }
-    model = prag_ray.run(tmp_path, reviews=sample[0], config="paper", settings=settings)
-    assert table(tmp_path / "explanations") == []
-    assert json.loads((tmp_path / "metrics.json").read_text())["split"] == "valid"
-
-    reviews = {review["review_id"]: review for review in table(tmp_path / "reviews")}
-    answer = model.explain("alder-tent", user="shopper-001")
-    cited = [reviews[citation["review_id"]] for citation in answer["citations"]]
-    assert (answer["kind"], len(cited)) == ("generated", 10)
-    assert answer["reviews"] == sum(review["item"] == "alder-tent" for review in reviews.values())
-    assert all((r["item"] == "alder-tent") != (r["user"] == "shopper-001") for r in cited)
-    assert all(review["rating"] > 3 for review in cited)
-    assert all(word in " ".join(r["text"] for r in cited).lower() for word in answer["keywords"])

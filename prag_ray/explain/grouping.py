@@ -1,0 +1,117 @@
+"""Groups an item's qualifying passages into points: a lead, and the passages that say the same."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.passages import readable
+from prag_ray.encode.embeddings import vector_column, vectors_of
+from prag_ray.explain import screen
+from prag_ray.explain.config import PointsConfig
+from prag_ray.explain.evidence import Classifiers
+from prag_ray.explain.grounding import content
+from prag_ray.explain.languages import in_main_language
+from prag_ray.explain.points import POINTS, SUPPORTERS
+
+LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a long sentence
+FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
+SURE = 0.7  # of a passage's polarity
+SHARED_WORDS = 0.3  # of the lead's content, by weight, that a supporter repeats
+READY_BONUS = 0.05  # for a lead that could be quoted as it is
+
+
+class Grouper:
+    """`languages` are those that the reader can word. The classifiers know English only."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        classifiers: Classifiers,
+        config: PointsConfig,
+        languages: tuple[str, ...],
+    ) -> None:
+        self._catalogue, self._classifiers = catalogue, classifiers
+        self._config, self._languages = config, languages
+
+    def points(self, passages: pa.Table) -> pa.Table:
+        """The points of a shard's passages, sorted by item."""
+        items = self._catalogue.item[passages["row"].to_numpy()]
+        found = [
+            point | {"item": item}
+            for item, start, count in zip(
+                *np.unique(items, return_index=True, return_counts=True), strict=True
+            )
+            for point in self._of_item(passages.slice(start, count))
+        ]
+        vectors = np.array([point["vector"] for point in found], np.float32)
+        vectors = vectors.reshape(len(found), passages["vector"].type.byte_width // 2)
+        return pa.Table.from_pylist(found, POINTS).append_column("vector", vector_column(vectors))
+
+    def _of_item(self, passages: pa.Table) -> Iterator[dict[str, Any]]:
+        rows, vectors = passages["row"].to_numpy(), vectors_of(passages)
+        texts = [readable(quote) for quote in passages["quote"].to_pylist()]
+        language, spoken = in_main_language(texts, rows.tolist(), "en")
+        quality, signs = self._judge(texts, vectors, rows, language)
+        signs *= np.array(spoken) & np.array([not screen.is_unsafe(text) for text in texts])
+        kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
+        ready = np.array([screen.is_printable(texts[i]) for i in kept])
+        kept = kept[np.argsort(-quality[kept] - READY_BONUS * ready, kind="stable")]
+
+        stems = [content(text) for text in texts]
+        counts = Counter(stem for found in stems for stem in found)
+        weights = {stem: math.log((len(texts) + 1) / n) for stem, n in counts.items()}
+        authors, sides, pool = self._catalogue.user[rows[kept]], signs[kept], vectors[kept]
+        citations = passages.drop_columns(["row", "vector"])
+        free, made, floor = np.ones(len(kept), bool), Counter[int](), self._classifiers.floor
+
+        for place, lead in enumerate(kept):
+            if not free[place] or made[sides[place]] >= self._config.per_item:
+                continue
+            nearness = (pool @ pool[place] - floor) / (1 - floor)
+            agreeing = sides == sides[place]
+            related = nearness >= self._config.related
+            # Sentences that name the item are all near each other, so rare words must match too.
+            needed = SHARED_WORDS * math.fsum(weights[stem] for stem in stems[lead])
+            near = np.flatnonzero(
+                agreeing & (nearness >= self._config.same) & (authors != authors[place])
+            )
+            same = [
+                other
+                for other in near[np.argsort(-nearness[near], kind="stable")]
+                if math.fsum(weights[stem] for stem in stems[lead] & stems[kept[other]]) >= needed
+            ]
+            free[same] = False
+            backers = {int(authors[other]): kept[other] for other in reversed(same)}  # nearest wins
+            order = list(dict.fromkeys(authors[[place, *same]].tolist()))
+            if len(set(authors[related & ~agreeing])) > len(set(authors[related & agreeing])):
+                continue
+            if not backers and screen.speaks_for_everyone(texts[lead]):
+                continue
+            made[sides[place]] += 1
+            yield {
+                "positive": bool(sides[place] > 0),
+                "quality": quality[lead],
+                "readable": language in self._languages,
+                "authors": order,
+                "citations": citations.take(
+                    [lead, *(backers[a] for a in order[1 : SUPPORTERS + 2])]
+                ).to_pylist(),
+                "vector": vectors[lead],
+            }
+
+    def _judge(
+        self, texts: list[str], vectors: np.ndarray, rows: np.ndarray, language: str
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each passage's quality, and its polarity as 1, −1, or 0 where it cannot be used."""
+        rated = np.sign(self._catalogue.rating[rows] - self._catalogue.scale.midpoint).astype(int)
+        if language != "en":
+            return np.ones(len(texts)), rated * [len(text) in FOREIGN_LENGTHS for text in texts]
+        quality, positive = self._classifiers.judge(texts, vectors)
+        # Praise in a bad review is often sarcasm, while a good review's complaint is usually meant.
+        signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
+        return quality, signs * [len(t.split()) in LENGTHS and "?" not in t for t in texts]

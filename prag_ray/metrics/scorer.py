@@ -1,0 +1,101 @@
+"""Scores the explanations of held-out reviews, pair by pair, beside three controls."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.passages import readable
+from prag_ray.encode.embeddings import vectors_of
+
+CONSTANT = "It is great."
+CONTROLS = ("constant", "random", "central")
+PREMISES = 3
+
+Record = dict[str, Any]
+
+
+@dataclass
+class ShardText:
+    """A shard's passages, held-out ones included."""
+
+    catalogue: Catalogue
+    passages: pa.Table
+
+    def __post_init__(self) -> None:
+        self.rows, self.vectors = self.passages["row"].to_numpy(), vectors_of(self.passages)
+        self._items = self.catalogue.item[self.rows]
+
+    def text(self, place: int) -> str:
+        return readable(self.passages["quote"][place].as_py())
+
+    def pool(self, row: int) -> np.ndarray:
+        """The passages that may be cited for the pair of a held-out review."""
+        item = self.catalogue.item[row]
+        places = np.arange(*self._items.searchsorted([item, item + 1]))
+        owners = self.rows[places]
+        return places[
+            self.catalogue.evidence[owners]
+            & (self.catalogue.user[owners] != self.catalogue.user[row])
+        ]
+
+    def controls(self, row: int, seed: int) -> dict[str, str]:
+        """A constant, a random passage of the item, and the one nearest to the mean of them all."""
+        if not len(pool := self.pool(row)):
+            return {"constant": CONSTANT}
+        random = np.random.default_rng([seed, row]).choice(pool)
+        central = pool[np.argmax(self.vectors[pool] @ self.vectors[pool].mean(0))]
+        return dict(zip(CONTROLS, (CONSTANT, self.text(random), self.text(central)), strict=True))
+
+    def relevance(self, row: int, vector: np.ndarray) -> float:
+        """The cosine to the nearest sentence of the held-out review."""
+        return float((self.vectors[slice(*self.rows.searchsorted([row, row + 1]))] @ vector).max())
+
+    def premises(self, row: int, vector: np.ndarray) -> list[str]:
+        """The item's nearest training sentences, each between its neighbours in its review."""
+        pool = self.pool(row)
+        return [
+            " ".join(
+                self.text(p)
+                for p in range(max(place - 1, 0), min(place + 2, len(self.rows)))
+                if self.rows[p] == self.rows[place]
+            )
+            for place in pool[np.argsort(-self.vectors[pool] @ vector, kind="stable")[:PREMISES]]
+        ]
+
+
+def score_texts(
+    shard: ShardText,
+    records: Sequence[Record],
+    encode: Callable[[list[str]], np.ndarray],
+    entails: Callable[[list[str], list[str]], list[bool]],
+) -> None:
+    """Adds `relevance` to each record of a `row` and a `text`, and `entailed` if it is `judged`."""
+    vectors = encode([record["text"] for record in records])
+    waiting = []
+    for record, vector in zip(records, vectors, strict=True):
+        record["relevance"] = shard.relevance(record["row"], vector)
+        if record["judged"]:
+            record["entailed"] = False
+            waiting.append((record, shard.premises(record["row"], vector)))
+    for turn in range(PREMISES):
+        waiting = [
+            (r, premises) for r, premises in waiting if len(premises) > turn and not r["entailed"]
+        ]
+        verdicts = entails(
+            [premises[turn] for _, premises in waiting], [r["text"] for r, _ in waiting]
+        )
+        for (record, _), verdict in zip(waiting, verdicts, strict=True):
+            record["entailed"] = verdict
+
+
+def agreement(pool: np.ndarray, queries: Sequence[np.ndarray], top: int = 5) -> dict[str, float]:
+    """The passages that two queries share in their top five, and what chance would give."""
+    first, second = (set(np.argsort(-pool @ query, kind="stable")[:top]) for query in queries)
+    return {
+        "agreement_at_5": len(first & second),
+        "agreement_at_5_random": len(first) ** 2 / len(pool),
+    }

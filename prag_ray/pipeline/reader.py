@@ -1,0 +1,87 @@
+"""`prag reader draft`, and the optional stage `reader`."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from prag_ray.data.location import Location, digest
+from prag_ray.data.splits import TRAIN
+from prag_ray.data.tables import Source
+from prag_ray.errors import UserError
+from prag_ray.explain.examples import Example, bundled_examples, read_examples, to_table
+from prag_ray.explain.explanation import Request
+from prag_ray.pipeline.run import Counts, Run
+from prag_ray.pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from prag_ray.learn.loop import Lesson
+
+NEGATIVE_EVERY = 4  # of the drafts, where the predicted ratings would give too few
+
+
+def write_drafts(run: Run, target: Location) -> None:
+    """Drafts for the evidence that random training pairs would be shown, as a CSV file."""
+    from prag_ray.data.output import is_csv, write_csv
+    from prag_ray.explain.drafts import draft
+    from prag_ray.explain.language_model import LanguageModel
+
+    if target.exists() or not is_csv(target):
+        raise UserError(
+            f"--to {target}: give a new file that ends in .csv, so no correction is lost."
+        )
+    run.require("marginal", "keywords", "points")
+    parts, wanted = run.parts, run.settings.tuning.drafts
+    catalogue, device = parts.catalogue, parts.local_device()
+    rows = np.random.default_rng(run.settings.seed).permutation(
+        np.flatnonzero(catalogue.part == TRAIN)
+    )
+    requests = [
+        Request(
+            catalogue.users[catalogue.user[row]],
+            catalogue.items[catalogue.item[row]],
+            "positive" if (number + 1) % NEGATIVE_EVERY else "negative",
+        )
+        for number, row in enumerate(rows[: 4 * wanted])
+    ]
+    _, candidates = parts.explainer(device).candidates(requests)
+    firsts = {
+        points[0].evidence: points[0] for points in candidates if points and points[0].readable
+    }
+    points, drafts = list(firsts.values())[:wanted], []
+    with run.progress("draft") as show:
+        for example in draft(LanguageModel(run.settings.reader, parts.adapter()), points, device):
+            drafts.append(example)
+            show("drafts", len(drafts), len(points))
+    table = to_table(drafts)
+    write_csv(table.schema, table.to_batches(), target)
+    run.say(
+        "draft",
+        f"{len(drafts)} in {target}. Correct the column 'text', then use `prag reader tune`.",
+    )
+
+
+def tune(run: Run, source: Source | None) -> None:
+    """Tunes on a file of examples, or on the bundled ones."""
+    examples = read_examples(source) if source else bundled_examples()
+
+    def work(out: Location) -> Counts:
+        from prag_ray.pipeline import training
+
+        return training.train(
+            run, "reader", partial(_lesson, examples, run.settings), run.settings.tuning, out
+        )
+
+    summary = "tuned on {examples:,} examples, best after {best_epoch} of {epochs} epochs"
+    run.stage("reader", work, summary.format_map, digest(examples))
+    run.say("reader", f"the workspace now words with {run.workspace.folder('reader') / 'adapter'}")
+
+
+def _lesson(examples: list[Example], settings: Settings) -> "Lesson":
+    from prag_ray.explain.language_model import starting_adapter
+    from prag_ray.explain.tuning import ReaderLesson
+
+    adapter = starting_adapter(settings.reader)
+    return ReaderLesson(
+        examples, settings.reader, settings.tuning, adapter, settings.compute.device
+    )

@@ -1,0 +1,130 @@
+"""Scores a seeded sample of the test pairs' explanations, a shard at a time."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from prag_ray.data.location import part
+from prag_ray.data.passages import readable
+from prag_ray.data.splits import TEST
+from prag_ray.encode.config import Device
+from prag_ray.encode.encoder import Encoder
+from prag_ray.explain.entailment import Entailment
+from prag_ray.explain.explainer import Explainer
+from prag_ray.explain.explanation import Request
+from prag_ray.explain.vocabulary import Vocabulary
+from prag_ray.metrics.scorer import Record, ShardText, agreement, score_texts
+from prag_ray.pipeline.parts import Parts
+from prag_ray.retrieve.marginal import Marginal
+from prag_ray.retrieve.retriever import Retriever
+from prag_ray.retrieve.strength import personalise
+
+CONTROLS_JUDGED = 5  # one in so many of the judged pairs: the judge is the dearest step
+REFERENCE_CHARACTERS = 300
+
+
+class TextScorer:
+    """Every actor draws the same sample, and the same shuffled users."""
+
+    def __init__(self, parts: Parts, device: Device, threads: int) -> None:
+        self._parts, self._catalogue, self._config = parts, parts.catalogue, parts.settings.evaluate
+        self._device, self._threads = device, threads
+        rng = np.random.default_rng(parts.settings.seed)
+        self._rows = rng.permutation(np.flatnonzero(self._catalogue.part == TEST))[
+            : self._config.pairs
+        ]
+        self._strangers = np.roll(self._catalogue.user[self._rows], 1)
+        self._vocabulary = Vocabulary.load(parts.folder("keywords"))
+
+    def __call__(self, shard: int) -> dict[str, list[Any]]:
+        turns = np.flatnonzero(np.isin(self._rows, self._catalogue.rows(shard)))
+        if not len(turns):
+            return {"texts": [], "agreement": []}
+        text = ShardText(self._catalogue, self._parts.embeddings.every_passage(shard))
+        records = self._records(shard, turns.tolist(), text)
+        score_texts(text, records, self._encoder.encode, self._entails)
+        return {"texts": records, "agreement": self._agreement(self._rows[turns], text)}
+
+    def _records(self, shard: int, turns: list[int], text: ShardText) -> list[Record]:
+        """A record for each system's text, for the pairs that got an explanation."""
+        table = (self._parts.folder("explain") / "explanations" / part(shard)).read_table()
+        answers = {(answer["user"], answer["item"]): answer for answer in table.to_pylist()}
+        catalogue, judged = self._catalogue, self._config.judged
+        records, pairs, requests = [], [], []
+        for turn in turns:
+            row = int(self._rows[turn])
+            user, item = int(catalogue.user[row]), catalogue.items[catalogue.item[row]]
+            answer = answers[catalogue.users[user], item]
+            if answer["kind"] == "none":
+                continue
+            review = readable(next(catalogue.texts(np.array([row]))))
+            feature = next(iter(self._vocabulary.top(review, 1)), None)
+            pair = {"turn": turn, "row": row, "user": user, "feature": feature, "judged": False}
+            ours = {
+                "system": "prag",
+                "text": answer["text"],
+                "kind": answer["kind"],
+                "judged": turn < judged,
+            }
+            records.append(pair | ours | {"reference": review[:REFERENCE_CHARACTERS]})
+            for system, said in text.controls(row, self._parts.settings.seed).items():
+                records.append(
+                    pair
+                    | {"system": system, "text": said, "judged": turn < judged // CONTROLS_JUDGED}
+                )
+            pairs.append(pair)
+            requests.append(
+                Request(catalogue.users[self._strangers[turn]], item, answer["polarity"])
+            )
+        others = self._explainer.explain(requests)
+        self._explainer.wordings.save()
+        return records + [
+            pair | {"system": "shuffled", "text": other.text}
+            for pair, other in zip(pairs, others, strict=True)
+            if other.text
+        ]
+
+    def _entails(self, premises: list[str], claims: list[str]) -> list[bool]:
+        return [chance > 0.5 for chance in self._judge.chances(premises, claims)] if claims else []
+
+    def _agreement(self, rows: np.ndarray, text: ShardText) -> list[dict[str, float]]:
+        if not self._config.agreement:
+            return []
+        users, items = self._catalogue.user[rows], self._catalogue.item[rows]
+        queries = [
+            personalise(
+                retriever.predict(users, items).queries,
+                marginal.means(users, items),
+                self._parts.strength,
+            )
+            for retriever, marginal in self._mirrors
+        ]
+        return [
+            agreement(text.vectors[pool], both)
+            for row, *both in zip(rows, *queries, strict=True)
+            if len(pool := text.pool(row))
+        ]
+
+    @cached_property
+    def _mirrors(self) -> list[tuple[Retriever, Marginal]]:
+        settings = self._parts.settings
+        retrievers = [
+            self._parts.retriever("evidence", self._device, mirror) for mirror in (False, True)
+        ]
+        return [(r, Marginal(r, settings.marginal, settings.seed)) for r in retrievers]
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return self._parts.explainer(self._device, self._threads)
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self._parts.settings.encoder, self._device, self._threads)
+
+    @cached_property
+    def _judge(self) -> Entailment:
+        batch_tokens = self._parts.settings.check.batch_tokens
+        return Entailment(
+            "evaluate.judge_model", self._config.judge_model, batch_tokens, self._device
+        )
