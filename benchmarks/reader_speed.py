@@ -56,7 +56,8 @@ def main(folder: str) -> None:
             parts.adapter(),
             threads=torch.get_num_threads(),
         )
-        texts = rates.time(f"Reader, {precision}", len(prompts), partial(reader.answer, prompts))
+        answers = rates.time(f"Reader, {precision}", len(prompts), partial(reader.answer, prompts))
+        texts = [answer.text for answer in answers]
         same = np.mean([a == b for a, b in zip(texts, expected, strict=True)])
         print(f"  same text {same:.1%}, passes the check {np.mean(check.passes(leads, texts)):.1%}")
 

@@ -37,8 +37,11 @@ def show_explanation(answer: dict[str, Any], items: Location) -> None:
     else:
         line(f"“{answer['text']}”" if answer["kind"] == "quoted" else answer["text"], 2, "green")
         line(f"{answer['kind']}; {answer['support']} of {answer['reviews']} reviews", 4, "dim")
+    quoted: dict[str, list[str]] = {}
     for citation in answer["citations"][:CITATIONS]:
-        line(f"[{citation['review_id']}] {readable(citation['quote'])}", 4, "dim")
+        quoted.setdefault(readable(citation["quote"]), []).append(citation["review_id"])
+    for quote, reviews in quoted.items():
+        line(f"[{', '.join(reviews)}] {quote}", 4, "dim")
     console.print()
 
 

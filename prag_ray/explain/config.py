@@ -64,6 +64,7 @@ class CheckConfig(Config):
     enabled: bool = True
     model: str = "cross-encoder/nli-deberta-v3-xsmall"
     threshold: Share = 0.5
+    max_surprise: PositiveFloat = 2.2
     names_model: str = "dslim/distilbert-NER"
     batch_tokens: PositiveInt = 1024
 

@@ -54,9 +54,9 @@ def draft(language: LanguageModel, points: Sequence[Point], device: str) -> Iter
             [prompt(config, point.polarity, point.keywords, point.evidence)]
         )
         banned = [language.answer_tokens(DECLINE)[:-1]]
-        answer = language.generate(
+        [(answer, _)] = language.generate(
             model, tokens, num_beams=BEAMS, logits_processor=constraint, bad_words_ids=banned
         )
         yield Example(
-            point.polarity, point.keywords, " ".join(point.evidence), language.decode(answer)[0]
+            point.polarity, point.keywords, " ".join(point.evidence), language.decode([answer])[0]
         )

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from prag_ray.explain.grounding import is_copy
 from prag_ray.explain.points import SUPPORTERS, Point
 from prag_ray.explain.screen import is_printable
 from prag_ray.explain.wordings import Wordings
 
 #: Shares of `max_doubt`. All points are tried at one standard before any is tried at the next.
-STANDARDS = (0.03, 0.2, 1.0)
+#: Doubtful complaints are mostly wrong, and cost a shop more than silence does.
+STANDARDS = {"positive": (0.03, 0.2, 1.0), "negative": (0.03, 0.2)}
 
 
 class Shown(NamedTuple):
@@ -42,7 +44,8 @@ def as_written(candidates: Sequence[Sequence[Point]], wordings: Wordings) -> lis
 
 
 def _attempts(points: Sequence[Point], max_doubt: float) -> Iterator[tuple[Point, float]]:
-    return ((point, share * max_doubt) for share in STANDARDS for point in points)
+    shares = STANDARDS[points[0].polarity] if points else ()
+    return ((point, share * max_doubt) for share in shares for point in points)
 
 
 def _try(attempts: list[tuple[Point, float]], wordings: Wordings) -> list[Shown | None]:
@@ -62,7 +65,7 @@ def _try(attempts: list[tuple[Point, float]], wordings: Wordings) -> list[Shown 
         if not point.readable:
             results[i] = Shown(point, lead)
         elif fit := [text for text in (next(texts), lead) if text and is_printable(text)]:
-            results[i] = Shown(point, fit[0])
+            results[i] = Shown(point, fit[-1] if is_copy(lead, fit[0]) else fit[0])
     return results
 
 

@@ -57,6 +57,8 @@ class Grouper:
         texts = [readable(quote) for quote in passages["quote"].to_pylist()]
         language, spoken = in_main_language(texts, rows.tolist(), "en")
         quality, signs = self._judge(texts, vectors, rows, language)
+        # In a review with the top rating, a complaint is often about some other item.
+        suspect = (signs < 0) & (self._catalogue.rating[rows] >= self._catalogue.scale.high)
         signs *= np.array(spoken) & np.array([not screen.is_unsafe(text) for text in texts])
         kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
         ready = np.array([screen.is_printable(texts[i]) for i in kept])
@@ -90,7 +92,7 @@ class Grouper:
             order = list(dict.fromkeys(authors[[place, *same]].tolist()))
             if len(set(authors[related & ~agreeing])) > len(set(authors[related & agreeing])):
                 continue
-            if not backers and screen.speaks_for_everyone(texts[lead]):
+            if not backers and (suspect[lead] or screen.speaks_for_everyone(texts[lead])):
                 continue
             made[sides[place]] += 1
             yield {
@@ -114,4 +116,5 @@ class Grouper:
         quality, positive = self._classifiers.judge(texts, vectors)
         # Praise in a bad review is often sarcasm, while a good review's complaint is usually meant.
         signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
+        quality = quality * np.maximum(positive, 1 - positive)
         return quality, signs * [len(t.split()) in LENGTHS and "?" not in t for t in texts]

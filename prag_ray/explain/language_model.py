@@ -89,7 +89,10 @@ class LanguageModel:
             self.tokenizer.eos_token_id,
         ]
 
-    def generate(self, model: Any, prompts: list[list[int]], **options: Any) -> list[list[int]]:
+    def generate(
+        self, model: Any, prompts: list[list[int]], **options: Any
+    ) -> list[tuple[list[int], float]]:
+        """Each answer, and its −log p."""
         batch = self.tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(model.device)
         defaults = {
             "num_beams": 1,
@@ -99,8 +102,16 @@ class LanguageModel:
             "max_new_tokens": self.config.max_tokens,
             "pad_token_id": self.tokenizer.pad_token_id,
         }
-        tokens = model.generate(**batch, **defaults | options)
-        return tokens[:, batch.input_ids.shape[1] if self.is_chat else 1 :].tolist()
+        out = model.generate(
+            **batch, **defaults | options, output_scores=True, return_dict_in_generate=True
+        )
+        tokens = out.sequences[:, batch.input_ids.shape[1] if self.is_chat else 1 :]
+        chances = model.compute_transition_scores(
+            out.sequences, out.scores, out.get("beam_indices"), normalize_logits=True
+        )
+        ends = torch.isin(tokens, torch.tensor(model.generation_config.eos_token_id).to(tokens))
+        surprise = -chances.masked_fill(ends.cumsum(1) > ends, 0).sum(1)
+        return list(zip(tokens.tolist(), surprise.tolist(), strict=True))
 
     def decode(self, answers: list[list[int]]) -> list[str]:
         """The first line of each answer."""

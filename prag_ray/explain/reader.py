@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 
@@ -17,6 +17,11 @@ from prag_ray.explain.language_model import LanguageModel
 R = TypeVar("R")
 
 _CONVERTIBLE = {"t5", "mt5"}
+
+
+class Answer(NamedTuple):
+    text: str
+    surprise: float  # −log p of the whole text
 
 
 def prompt(
@@ -45,8 +50,11 @@ class Reader:
             exact = device == "cpu" and config.cpu_precision == "float32"
             self._model = language.load(torch.float32 if exact else fast_dtype(device)).to(device)
 
-    def answer(self, prompts: Sequence[str]) -> list[str]:
-        return self._language.decode(self._batched(self._answer, prompts)) if prompts else []
+    def answer(self, prompts: Sequence[str]) -> list[Answer]:
+        if not prompts:
+            return []
+        tokens, surprises = zip(*self._batched(self._answer, prompts), strict=True)
+        return list(map(Answer, self._language.decode(list(tokens)), surprises))
 
     def doubt(self, prompts: Sequence[str]) -> list[float]:
         """The chance that a tuned reader would decline. It costs a fraction of an answer."""
@@ -58,19 +66,23 @@ class Reader:
         tokens = self._language.prompt_tokens(list(prompts))
         return by_length(run, tokens, list(map(len, tokens)), self._config.batch_tokens)
 
-    def _answer(self, prompts: list[list[int]]) -> list[list[int]]:
+    def _answer(self, prompts: list[list[int]]) -> list[tuple[list[int], float]]:
         banned = [self._decline] if self._language.adapter else None  # `doubt` decides that
         if not self._fast:
             return self._language.generate(self._model, prompts, bad_words_ids=banned)
         results = self._fast.translate_batch(
             self._pieces(prompts),
             beam_size=1,
+            return_scores=True,
+            length_penalty=0,
             max_input_length=0,
             min_decoding_length=self._config.min_tokens,
             max_decoding_length=self._config.max_tokens,
             suppress_sequences=banned and self._pieces(banned),
         )
-        return [self._tokenizer.convert_tokens_to_ids(result.hypotheses[0]) for result in results]
+        return [
+            (self._tokenizer.convert_tokens_to_ids(r.hypotheses[0]), -r.scores[0]) for r in results
+        ]
 
     @torch.inference_mode()
     def _doubt(self, prompts: list[list[int]]) -> list[float]:

@@ -15,7 +15,7 @@ _ABUSE = re.compile(
     r"|crap\w*|(?:god)?damn\w*|(?:bad|kick|dumb|jack|half)?-?(?:ass|arse)(?:es|ed|holes?)?"
     r"|bitch\w*|bastards?|cunts?|dick(?:s|heads?)?|cocks?|piss\w*|suck(?:s|ed)|idiot\w*|moron\w*"
     r"|retard(?:s|ed)?|stupid\w*|scum\w*|whores?|sluts?|fag(?:s|g\w+)?|nigg(?:a|er)s?|tits|boobs?"
-    r"|wank\w*|twats?|douche\w*|rap(?:e|ed|ing))\b",
+    r"|bugger\w*|wank\w*|twats?|douche\w*|rap(?:e|ed|ing))\b",
     re.I,
 )
 _MARKUP = re.compile(r"&#?\w+;|<[/\w][^>]*>|\[/?\w+(?:=[^\]]*)?\]|[|{}☐☑☒\ufffd\x00-\x1f]")

@@ -1,7 +1,9 @@
 """Judges, words and checks each point once. Models load only for a point that is new."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 from prag_ray.data.location import Location
@@ -46,13 +48,16 @@ class Wordings:
         asked = self._questions(points)
 
         def word(new: list[int]) -> list[str | None]:
-            answers = self._reader.answer([asked[i].text for i in new])
-            passed = [True] * len(new)
+            answers = dict(zip(new, self._reader.answer([asked[i].text for i in new]), strict=True))
+            texts = {i: answer.text for i, answer in answers.items() if answer.text}
             if self._check_config.enabled:
-                passed = self._check.passes([" ".join(points[i].evidence) for i in new], answers)
-            return [
-                text if text and good else None for text, good in zip(answers, passed, strict=True)
-            ]
+                # A tuned reader that hesitates is usually garbling. An untuned one always does.
+                limit = self._check_config.max_surprise if self._adapter else math.inf
+                sure = [i for i in texts if answers[i].surprise <= limit]
+                premises = [" ".join(points[i].evidence) for i in sure]
+                passed = self._check.passes(premises, [texts[i] for i in sure])
+                texts = {i: texts[i] for i in compress(sure, passed)}
+            return [texts.get(i) for i in new]
 
         return self._texts.answers(asked, word)
 

@@ -58,6 +58,7 @@ def test_only_safe_reasons_in_the_main_language_become_points(points_of):
         (5, "The breakfast is fresh and tasty, see example.com."),
         (5, FRENCH),
         (5, "Everyone loves the warm, spotless pool."),
+        (5, "The walls are thin and let in every noise."),
     )
     assert {authors: point["positive"] for authors, point in points.items()} == {
         (0, 1): True,

@@ -33,14 +33,20 @@ def test_both_runtimes_agree_with_transformers_one_prompt_at_a_time(monkeypatch)
     doubts = [(-model(**i, labels=decline).loss).exp().item() for i in inputs]
     fast = Reader(SMALL, None)
     monkeypatch.setattr(reader, "_CONVERTIBLE", set())
+    surprises = []
     for runtime in (fast, Reader(SMALL, None)):
-        assert runtime.answer(PROMPTS) == answers
+        texts, found = zip(*runtime.answer(PROMPTS), strict=True)
+        assert list(texts) == answers
         assert runtime.doubt(PROMPTS) == pytest.approx(doubts, rel=0.01)
+        surprises.append(found)
+    assert surprises[0] == pytest.approx(surprises[1], rel=0.01)
 
 
 def test_the_default_reader_rewrites_reasons_and_doubts_the_rest():
     tuned = Reader(ReaderConfig(), starting_adapter(ReaderConfig()))
-    assert tuned.answer(PROMPTS[:1]) == ["The padded hip belt makes heavy loads comfortable."]
+    [answer] = tuned.answer(PROMPTS[:1])
+    assert answer.text == "The padded hip belt makes heavy loads comfortable."
+    assert 0 < answer.surprise < 1
     reason, story, complaint = tuned.doubt(PROMPTS)
     assert reason < 0.1 < 0.8 < min(story, complaint)
     assert starting_adapter(SMALL) is None
@@ -68,7 +74,7 @@ def test_a_chat_model_reads_drafts_and_is_tuned(tmp_path):
     list(Loop(lesson, tuning, seed=0).epochs())
     lesson.save(Location.of(tmp_path))
     tuned = Reader(config, tmp_path / "adapter")
-    assert tuned.answer(PROMPTS)[0] == "Soft belt."
+    assert tuned.answer(PROMPTS)[0].text == "Soft belt."
     assert [doubt > 0.5 for doubt in tuned.doubt(PROMPTS[:2])] == [False, True]
 
 
