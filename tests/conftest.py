@@ -22,7 +22,13 @@ os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))  # for jobs
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-SMALL = {"retriever.dropout": 0, "keywords.epochs": 3, "evaluate.judged": 40}
+SMALL = {
+    "compute.actors": 1,
+    "retriever.dropout": 0,
+    "retriever.epochs": 10,
+    "keywords.epochs": 3,
+    "evaluate.judged": 40,
+}
 
 
 @pytest.fixture(scope="session")

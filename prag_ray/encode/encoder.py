@@ -1,12 +1,16 @@
 """The sentence encoder Φ (PRAG §4.1)."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from prag_ray.data.location import cached, digest
 from prag_ray.encode.config import Device, EncoderConfig
-from prag_ray.encode.pretrained import by_length, converted, loading
+from prag_ray.encode.pretrained import by_length, identity, loading
+
+_TOKENIZER = "tokenizer.json"
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -18,20 +22,18 @@ class Encoder:
     """Any sentence-transformers model. Mean-pooled BERTs run on CTranslate2 on a CPU."""
 
     def __init__(self, config: EncoderConfig, device: Device = "cpu", threads: int = 1) -> None:
-        from sentence_transformers import SentenceTransformer
-
-        self._batch_tokens = config.batch_tokens
-        self._fast = None
-        with loading("encoder.model", config.model):
-            self._model = SentenceTransformer(config.model, device=device)
-        self.dimensions: int = self._model.encode(["a"]).shape[1]
-        if device == "cuda":
-            self._model.bfloat16()
-        elif _is_mean_pooled_bert(self._model):
+        self._batch_tokens, self._fast = config.batch_tokens, None
+        if device == "cpu" and (folder := _for_ctranslate2(config)):
             import ctranslate2
+            from tokenizers import Tokenizer
 
-            folder = converted(config.model, config.cpu_precision)
             self._fast = ctranslate2.Encoder(str(folder), intra_threads=threads)
+            self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+        else:
+            self._model = _load(config, device)
+            if device == "cuda":
+                self._model.bfloat16()
+        self.dimensions: int = self.encode(["a"]).shape[1]
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, `[len(texts), dimensions]`. Equal texts are encoded once."""
@@ -40,8 +42,7 @@ class Encoder:
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
         distinct = list(places)
         if self._fast:
-            limit = self._model.max_seq_length
-            tokens = self._model.tokenizer(distinct, truncation=True, max_length=limit).input_ids
+            tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(distinct)]
             vectors = by_length(self._pool, tokens, list(map(len, tokens)), self._batch_tokens)
         else:
             lengths = [len(text) // 4 + 2 for text in distinct]  # tokens, near enough
@@ -55,6 +56,32 @@ class Encoder:
 
     def _stock(self, texts: list[str]) -> list[np.ndarray]:
         return list(self._model.encode(texts, batch_size=len(texts), show_progress_bar=False))
+
+
+def _load(config: EncoderConfig, device: Device) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    with loading("encoder.model", config.model):
+        return SentenceTransformer(config.model, device=device)
+
+
+def _for_ctranslate2(config: EncoderConfig) -> Path | None:
+    """The converted model with its tokenizer, which load without seconds of imports."""
+    import ctranslate2
+
+    def convert(out: Path) -> None:
+        if not _is_mean_pooled_bert(model := _load(config, "cpu")):
+            return out.mkdir()
+        converter = ctranslate2.converters.TransformersConverter(config.model)
+        converter.convert(str(out), quantization=config.cpu_precision)
+        tokenizer = model.tokenizer.backend_tokenizer
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(model.max_seq_length)
+        return tokenizer.save(str(out / _TOKENIZER))
+
+    key = digest(identity(config.model), config.cpu_precision, ctranslate2.__version__)
+    folder = cached(f"encoders/{key}", convert)
+    return folder if (folder / _TOKENIZER).exists() else None
 
 
 def _is_mean_pooled_bert(model: Any) -> bool:

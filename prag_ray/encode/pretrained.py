@@ -36,9 +36,7 @@ def loading(setting: str, model: str) -> Iterator[None]:
         ) from None
 
 
-def converted(
-    model: str, precision: str, adapter: Path | None = None, load: Callable[[], Any] | None = None
-) -> Path:
+def converted(model: str, precision: str, adapter: Path | None, load: Callable[[], Any]) -> Path:
     """The model's folder in CTranslate2's format, converted once on each machine.
 
     `load` gives the network with `adapter` merged into it.
@@ -46,8 +44,7 @@ def converted(
     import ctranslate2
 
     converter = ctranslate2.converters.TransformersConverter(model)
-    if load:
-        converter.load_model = lambda *_, **__: load()
+    converter.load_model = lambda *_, **__: load()
     key = digest(identity(model), contents(adapter), precision, ctranslate2.__version__)
     return cached(f"models/{key}", lambda out: converter.convert(str(out), quantization=precision))
 

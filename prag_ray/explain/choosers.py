@@ -88,6 +88,7 @@ class PointChooser:
             tuple(citations),
             len(authors),
             pool.readable[number],
+            float(pool.quality[number]),
         )
         return point, set(words(lead)), authors
 

@@ -64,7 +64,7 @@ class CheckConfig(Config):
     enabled: bool = True
     model: str = "cross-encoder/nli-deberta-v3-xsmall"
     threshold: Share = 0.5
-    max_surprise: PositiveFloat = 2.2
+    max_hesitation: PositiveFloat = 2.4
     names_model: str = "dslim/distilbert-NER"
     batch_tokens: PositiveInt = 1024
 
@@ -78,8 +78,8 @@ class PointsConfig(Config):
 
 class ExplainConfig(Config):
     method: Literal["points", "paper"] = "points"
-    candidates: PositiveInt = 12
+    candidates: PositiveInt = 16
     keyword_weight: NonNegativeFloat = 0.03
     support_weight: NonNegativeFloat = 0.02
     quality_weight: NonNegativeFloat = 0.15
-    max_doubt: Share = 0.5
+    max_doubt: Share = 0.2

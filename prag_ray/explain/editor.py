@@ -1,7 +1,8 @@
 """Decides what is printed: for each pair, the first of its ranked points that is good enough."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from prag_ray.explain.grounding import is_copy
@@ -9,9 +10,21 @@ from prag_ray.explain.points import SUPPORTERS, Point
 from prag_ray.explain.screen import is_printable
 from prag_ray.explain.wordings import Wordings
 
-#: Shares of `max_doubt`. All points are tried at one standard before any is tried at the next.
-#: Doubtful complaints are mostly wrong, and cost a shop more than silence does.
-STANDARDS = {"positive": (0.03, 0.2, 1.0), "negative": (0.03, 0.2)}
+
+class Standard(NamedTuple):
+    quality: float  # the least
+    doubt: float  # the most, as a share of `explain.max_doubt`
+    hesitation: float  # the same, of `check.max_hesitation`
+
+
+#: All points are tried at one standard before any is tried at the next. Complaints are spared the
+#: last, at which many are wrong: a wrong one costs a shop more than silence does.
+STANDARDS = (Standard(0.5, 0.15, 0.3), Standard(0.4, 0.5, 0.55), Standard(0.25, 1, 1))
+
+
+class Attempt(NamedTuple):
+    point: Point
+    standard: Standard
 
 
 class Shown(NamedTuple):
@@ -24,11 +37,12 @@ def edit(
 ) -> list[Shown | None]:
     """Works in rounds, each of which tries one more point for every pair that still has none."""
     shown: list[Shown | None] = [None] * len(candidates)
-    queues = {pair: _attempts(points, max_doubt) for pair, points in enumerate(candidates)}
+    queues = dict(enumerate(map(_attempts, candidates)))
     while attempts := {pair: a for pair, queue in queues.items() if (a := next(queue, None))}:
-        results = _try([*attempts.values()], wordings)
-        for pair, result in zip(attempts, results, strict=True):
-            shown[pair] = result
+        texts = _try(list(dict.fromkeys(attempts.values())), wordings, max_doubt)
+        for pair, attempt in attempts.items():
+            if attempt in texts:
+                shown[pair] = Shown(attempt.point, texts[attempt])
         queues = {pair: queues[pair] for pair in attempts if shown[pair] is None}
     return _without_names(shown, wordings)
 
@@ -36,37 +50,60 @@ def edit(
 def as_written(candidates: Sequence[Sequence[Point]], wordings: Wordings) -> list[Shown | None]:
     """The paper's way: the reader's answer about the first point, with no filter."""
     firsts = [points[0] for points in candidates if points]
+    texts = [draft.text for draft in wordings.drafts(firsts)]
     shown = (
-        Shown(p, text or p.evidence[0])
-        for p, text in zip(firsts, wordings.texts(firsts), strict=True)
+        Shown(point, text if text and passed else point.evidence[0])
+        for point, text, passed in zip(firsts, texts, wordings.passed(firsts, texts), strict=True)
     )
     return [next(shown) if points else None for points in candidates]
 
 
-def _attempts(points: Sequence[Point], max_doubt: float) -> Iterator[tuple[Point, float]]:
-    shares = STANDARDS[points[0].polarity] if points else ()
-    return ((point, share * max_doubt) for share in shares for point in points)
+def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
+    standards = STANDARDS if points and points[0].polarity == "positive" else STANDARDS[:-1]
+    return (Attempt(p, s) for s in standards for p in points if p.quality >= s.quality)
 
 
-def _try(attempts: list[tuple[Point, float]], wordings: Wordings) -> list[Shown | None]:
-    """From the cheapest test to the dearest: doubt, names, then wording and its check."""
-    points = dict(enumerate(point for point, _ in attempts))
-    readable = {i: point for i, point in points.items() if point.readable}
-    for i, doubt in zip(readable, wordings.doubts([*readable.values()]), strict=True):
-        if doubt > attempts[i][1]:
-            del points[i]
-    named = wordings.named([(point.shard, point.citations[0]) for point in points.values()])
-    points = {i: point for (i, point), name in zip(points.items(), named, strict=True) if not name}
+def _try(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> dict[Attempt, str]:
+    """The texts of the attempts that succeed. Each test sees only what passed the cheaper ones."""
+    foreign = [a for a in attempts if not a.point.readable]
+    known = [a for a in attempts if a.point.readable]
+    doubts = zip(known, wordings.doubts([a.point for a in known]), strict=True)
+    left = foreign + [a for a, doubt in doubts if doubt <= a.standard.doubt * max_doubt]
+    named = wordings.named([(a.point.shard, a.point.citations[0]) for a in left])
+    leads = {a: a.point.evidence[0] for a, name in zip(left, named, strict=True) if not name}
 
-    results: list[Shown | None] = [None] * len(attempts)
-    texts = iter(wordings.texts([point for point in points.values() if point.readable]))
-    for i, point in points.items():
-        lead = point.evidence[0]
-        if not point.readable:
-            results[i] = Shown(point, lead)
-        elif fit := [text for text in (next(texts), lead) if text and is_printable(text)]:
-            results[i] = Shown(point, fit[-1] if is_copy(lead, fit[0]) else fit[0])
-    return results
+    known = [a for a in leads if a.point.readable]
+    drafts = dict(zip(known, wordings.drafts([a.point for a in known]), strict=True))
+    changed = {
+        a: draft
+        for a, draft in drafts.items()
+        if not (is_copy(leads[a], draft.text) and is_printable(leads[a]))
+    }
+    worded = _fluent(changed, wordings)
+    passed = wordings.passed([a.point for a in worded], list(worded.values()))
+    worded = dict(compress(worded.items(), passed))
+    quoted = _fluent({a: (leads[a], None) for a in known if a not in worded}, wordings)
+    return {a: leads[a] for a in foreign if a in leads} | worded | quoted
+
+
+def _fluent(
+    texts: Mapping[Attempt, tuple[str, float | None]], wordings: Wordings
+) -> dict[Attempt, str]:
+    """The printable texts over which the reader hardly hesitates.
+
+    Hesitation is a text's surprise as an answer plus its roughness. For a quotation, which comes
+    without the first, the two are the same. Garbled texts and fragments score high.
+    """
+    fit = {a: text for a, (text, _) in texts.items() if is_printable(text)}
+    if (most := wordings.max_hesitation) is None:
+        return fit
+    room = {}
+    for attempt in fit:
+        limit, surprise = attempt.standard.hesitation * most, texts[attempt][1]
+        room[attempt] = limit / 2 if surprise is None else limit - surprise
+    fit = {a: text for a, text in fit.items() if room[a] > 0}
+    roughness = wordings.roughness([a.point for a in fit], list(fit.values()))
+    return {a: fit[a] for a, rough in zip(fit, roughness, strict=True) if rough <= room[a]}
 
 
 def _without_names(shown: list[Shown | None], wordings: Wordings) -> list[Shown | None]:

@@ -1,5 +1,6 @@
 """A seq2seq or chat model with its tokenizer and adapter, behind one interface."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -66,7 +67,8 @@ class LanguageModel:
 
         with loading("reader.adapter", str(self.adapter)):
             model = PeftModel.from_pretrained(model, str(self.adapter), is_trainable=trainable)
-        return model if trainable else model.merge_and_unload()
+        with warnings.catch_warnings(action="ignore"):  # that T5's embeddings are not tied
+            return model if trainable else model.merge_and_unload()
 
     def prompt_tokens(self, prompts: list[str]) -> list[list[int]]:
         cut = {"truncation": True, "max_length": self.config.prompt_tokens}

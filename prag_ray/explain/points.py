@@ -37,6 +37,7 @@ class Point:
     citations: tuple[Citation, ...]
     support: int
     readable: bool = True
+    quality: float = 1.0
 
 
 class Pool:

@@ -1,9 +1,9 @@
 """The reader (PRAG §5.3): answers a question about the evidence, greedily and in batches."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 
@@ -13,8 +13,6 @@ from prag_ray.explain.config import ReaderConfig
 from prag_ray.explain.examples import DECLINE
 from prag_ray.explain.explanation import Polarity
 from prag_ray.explain.language_model import LanguageModel
-
-R = TypeVar("R")
 
 _CONVERTIBLE = {"t5", "mt5"}
 
@@ -53,18 +51,26 @@ class Reader:
     def answer(self, prompts: Sequence[str]) -> list[Answer]:
         if not prompts:
             return []
-        tokens, surprises = zip(*self._batched(self._answer, prompts), strict=True)
+        asked = self._language.prompt_tokens(list(prompts))
+        found = by_length(self._answer, asked, list(map(len, asked)), self._config.batch_tokens)
+        tokens, surprises = zip(*found, strict=True)
         return list(map(Answer, self._language.decode(list(tokens)), surprises))
 
     def doubt(self, prompts: Sequence[str]) -> list[float]:
         """The chance that a tuned reader would decline. It costs a fraction of an answer."""
-        return self._batched(self._doubt, prompts) if prompts else []
+        return [math.exp(-s) for s in self.surprise(prompts, [DECLINE] * len(prompts), False)]
 
-    def _batched(
-        self, run: Callable[[list[list[int]]], list[R]], prompts: Sequence[str]
-    ) -> list[R]:
-        tokens = self._language.prompt_tokens(list(prompts))
-        return by_length(run, tokens, list(map(len, tokens)), self._config.batch_tokens)
+    def surprise(
+        self, prompts: Sequence[str], answers: Sequence[str], whole: bool = True
+    ) -> list[float]:
+        """−log p that the reader gives each answer or, if not `whole`, that it starts so."""
+        if not prompts:
+            return []
+        asked = self._language.prompt_tokens(list(prompts))
+        given = [self._language.answer_tokens(a)[: None if whole else -1] for a in answers]
+        pairs = list(zip(asked, given, strict=True))
+        lengths = [len(prompt) + len(answer) for prompt, answer in pairs]
+        return by_length(self._surprise, pairs, lengths, self._config.batch_tokens)
 
     def _answer(self, prompts: list[list[int]]) -> list[tuple[list[int], float]]:
         banned = [self._decline] if self._language.adapter else None  # `doubt` decides that
@@ -85,12 +91,14 @@ class Reader:
         ]
 
     @torch.inference_mode()
-    def _doubt(self, prompts: list[list[int]]) -> list[float]:
-        answers = [self._decline] * len(prompts)
+    def _surprise(self, pairs: list[tuple[list[int], list[int]]]) -> list[float]:
+        prompts, answers = map(list, zip(*pairs, strict=True))
         if not self._fast:
-            return (-self._language.surprise(self._model, prompts, answers).sum(1)).exp().tolist()
-        results = self._fast.score_batch(self._pieces(prompts), self._pieces(answers))
-        return [math.exp(sum(result.log_probs[: len(self._decline)])) for result in results]
+            return self._language.surprise(self._model, prompts, answers).sum(1).tolist()
+        end = self._tokenizer.eos_token_id  # CTranslate2 adds it to every answer
+        bare = [[token for token in answer if token != end] for answer in answers]
+        results = self._fast.score_batch(self._pieces(prompts), self._pieces(bare))
+        return [-sum(r.log_probs[: len(a)]) for r, a in zip(results, answers, strict=True)]
 
     def _pieces(self, texts: list[list[int]]) -> list[list[str]]:
         return [self._tokenizer.convert_ids_to_tokens(ids) for ids in texts]

@@ -29,6 +29,11 @@ _LEANING = re.compile(
     r"|on the other hand|as well|pros?|cons?)\b(?!-)",
     re.I,
 )
+_DANGLING = re.compile(
+    r"\b(?:either|as well|(?:with|for|of|about) (?:that|those))[.!]$"
+    r"|\.\.|\s[,.!]|\bthe other (?!hand)",
+    re.I,
+)
 _EVERYONE = re.compile(
     r"\b(?:every(?:one|body)|reviewers|reviews"
     r"|(?:most|many|all|other)(?: of)?(?: the)? (?:people|users|players|guests|customers))\b.{0,12}"
@@ -59,5 +64,6 @@ def is_printable(text: str) -> bool:
         and text.count("(") == text.count(")")
         and text.count('"') % 2 == 0
         and not text.isupper()
+        and not _DANGLING.search(text)
         and not (is_unsafe(text) or is_personal(text) or _LEANING.match(text))
     )

@@ -1,9 +1,8 @@
 """Judges, words and checks each point once. Models load only for a point that is new."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 from prag_ray.data.location import Location
@@ -15,7 +14,10 @@ from prag_ray.explain.explanation import Citation
 from prag_ray.explain.memo import Memo, Question
 from prag_ray.explain.names import Names
 from prag_ray.explain.points import Point
-from prag_ray.explain.reader import Reader, prompt
+from prag_ray.explain.reader import Answer, Reader, prompt
+from prag_ray.explain.vocabulary import words
+
+KINDS = ("doubts", "names", "drafts", "roughness", "verdicts")
 
 
 class Wordings:
@@ -30,49 +32,69 @@ class Wordings:
     ) -> None:
         self._reader_config, self._check_config, self._adapter = reader, check, adapter
         self._device, self._threads = device, threads
-        self._doubts, self._texts, self._named = (
-            Memo(folder / n) for n in ("doubts", "texts", "names")
-        )
+        self._memos = {kind: Memo(folder / kind) for kind in KINDS}
+
+    @property
+    def max_hesitation(self) -> float | None:
+        """None where it is not checked. An untuned reader always hesitates."""
+        config = self._check_config
+        return config.max_hesitation if config.enabled and self._adapter else None
 
     def doubts(self, points: Sequence[Point]) -> list[float]:
         """The chance that the reader would decline each point. Only a tuned one has learned to."""
         if not self._adapter:
             return [0.0] * len(points)
         asked = self._questions(points)
-        return self._doubts.answers(
+        return self._memos["doubts"].answers(
             asked, lambda new: self._reader.doubt([asked[i].text for i in new])
         )
 
-    def texts(self, points: Sequence[Point]) -> list[str | None]:
-        """Each point's wording, or None where it failed the check."""
+    def drafts(self, points: Sequence[Point]) -> list[Answer]:
+        """The reader's wording of each point, unchecked."""
         asked = self._questions(points)
+        found = self._memos["drafts"].answers(
+            asked, lambda new: self._reader.answer([asked[i].text for i in new])
+        )
+        return [Answer(*answer) for answer in found]
 
-        def word(new: list[int]) -> list[str | None]:
-            answers = dict(zip(new, self._reader.answer([asked[i].text for i in new]), strict=True))
-            texts = {i: answer.text for i, answer in answers.items() if answer.text}
-            if self._check_config.enabled:
-                # A tuned reader that hesitates is usually garbling. An untuned one always does.
-                limit = self._check_config.max_surprise if self._adapter else math.inf
-                sure = [i for i in texts if answers[i].surprise <= limit]
-                premises = [" ".join(points[i].evidence) for i in sure]
-                passed = self._check.passes(premises, [texts[i] for i in sure])
-                texts = {i: texts[i] for i in compress(sure, passed)}
-            return [texts.get(i) for i in new]
+    def roughness(self, points: Sequence[Point], texts: Sequence[str]) -> list[float]:
+        """−log p that the reader, given each text as evidence, would leave it as it is."""
+        asked = self._questions(
+            [
+                replace(
+                    p, evidence=(text,), keywords=tuple(k for k in p.keywords if k in words(text))
+                )
+                for p, text in zip(points, texts, strict=True)
+            ]
+        )
+        return self._memos["roughness"].answers(
+            asked,
+            lambda new: self._reader.surprise(
+                [asked[i].text for i in new], [texts[i] for i in new]
+            ),
+        )
 
-        return self._texts.answers(asked, word)
+    def passed(self, points: Sequence[Point], texts: Sequence[str]) -> list[bool]:
+        """Whether each point's draft passes the check."""
+        if not self._check_config.enabled:
+            return [True] * len(points)
+        return self._memos["verdicts"].answers(
+            self._questions(points),
+            lambda new: self._check.passes(
+                [" ".join(points[i].evidence) for i in new], [texts[i] for i in new]
+            ),
+        )
 
     def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
         """Whether each citation, given with its shard, names a person."""
         asked = [Question(shard, c.quote, c.review_id) for shard, c in cited]
-        return self._named.answers(
+        return self._memos["names"].answers(
             asked, lambda new: self._names.found([readable(asked[i].text) for i in new])
         )
 
     def save(self) -> int:
         """Stores what is new, and returns the number of points newly worded."""
-        self._doubts.save()
-        self._named.save()
-        return self._texts.save()
+        return {kind: memo.save() for kind, memo in self._memos.items()}["drafts"]
 
     def _questions(self, points: Sequence[Point]) -> list[Question]:
         config = self._reader_config

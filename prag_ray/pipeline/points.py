@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.location import Location, part
+from prag_ray.data.location import Location, cached, digest, part
 from prag_ray.data.passages import readable
 from prag_ray.encode.config import Device
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Counts, Run
+from prag_ray.pipeline.workspace import recipe
 
 RATED_PASSAGES = 8000  # of each polarity, at most
 RATED_SHARDS = 64
@@ -44,8 +46,14 @@ def _fitter(parts: Parts, out: Location, device: Device, threads: int) -> Callab
     from prag_ray.explain.examples import bundled_passages
 
     def work(_: int) -> None:
-        bundled = bundled_passages()
-        vectors = Encoder(parts.settings.encoder, device, threads).encode([p.text for p in bundled])
+        bundled, config = bundled_passages(), parts.settings.encoder
+
+        def encode(file: Path) -> None:
+            with file.open("wb") as stream:
+                np.save(stream, Encoder(config, device, threads).encode([p.text for p in bundled]))
+
+        key = digest(recipe(parts.settings, ("encoder",)), device, bundled)
+        vectors = np.load(cached(f"passages/{key}", encode))
         rated = _rated_sample(parts)
         texts = [readable(quote) for quote in rated["quote"].to_pylist()]
         liked = parts.catalogue.rating[rated["row"].to_numpy()] > parts.catalogue.scale.midpoint

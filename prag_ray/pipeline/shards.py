@@ -1,5 +1,7 @@
 """Runs a worker class over shards on a Ray Data actor pool. A marker commits each shard."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -53,9 +55,9 @@ class _Actor:
     def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, list[str]]:
         try:
             if self._work is None:
-                import torch
-
-                torch.set_num_threads(self._threads)
+                os.environ["OMP_NUM_THREADS"] = str(self._threads)
+                if torch := sys.modules.get("torch"):  # workers that do without it start faster
+                    torch.set_num_threads(self._threads)
                 self._work = self._worker(self._device, self._threads)
             for shard in batch["item"].tolist():
                 (self._markers / str(shard)).write_json(self._work(shard))

@@ -15,11 +15,11 @@ def snapshot(folder):
 
 def test_a_second_run_skips_every_stage_and_mends_the_views(copy, shop, prag):
     shutil.rmtree(copy / "explanations")
-    status, printed = prag("run", copy, "--set", "compute.actors=1")
+    status, printed = prag("run", copy, "--set", "compute.actors=2")
     assert (status, printed.count("up to date")) == (0, len(STAGES) - 1)  # the reader is not tuned
     assert "Try: prag explain" in printed
     assert pq.read_table(copy / "explanations") == pq.read_table(shop / "explanations")
-    assert Workspace(copy).settings().compute.actors == 1
+    assert Workspace(copy).settings().compute.actors == 2
 
 
 def test_the_demo_says_that_it_is_synthetic_and_spares_other_workspaces(copy, prag):
@@ -48,13 +48,20 @@ def test_a_file_of_pairs_keeps_its_order_and_columns(copy, prag, tmp_path):
         "note": ["=1+1", "-3", "é", "@x"],
     }
     pq.write_table(pa.table(asked), pairs := tmp_path / "pairs.parquet")
-    assert prag("explain", copy, "--pairs", pairs, "--to", tmp_path / "out")[0] == 0
+    assert (
+        prag("explain", copy, "--pairs", pairs, "--to", tmp_path / "out", "--set=compute.actors=2")[
+            0
+        ]
+        == 0
+    )
     out = pq.read_table(tmp_path / "out").to_pydict()
     assert [out[name] for name in ("item", "user", "input_rating", "note")] == list(asked.values())
     assert out["reason"] == [None, "unknown item", None, None]
     assert set(out["polarity"]) == {"positive"}
 
-    status, printed = prag("explain", copy, "--pairs", pairs, "--to", tmp_path / "out.csv")
+    status, printed = prag(
+        "explain", copy, "--pairs", pairs, "--to", tmp_path / "out.csv", "--set=compute.actors=1"
+    )
     assert (status, "; 0 points newly worded" in printed) == (0, True)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))

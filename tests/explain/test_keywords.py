@@ -9,7 +9,7 @@ from prag_ray.explain.vocabulary import Vocabulary
 from prag_ray.learn.loop import Loop
 
 GPT2 = KeywordConfig(
-    head="gpt2", model="distilbert/distilgpt2", epochs=3, batch_size=32, learning_rate=5e-4
+    head="gpt2", model="distilbert/distilgpt2", epochs=2, batch_size=32, learning_rate=7e-4, beams=2
 )
 
 

@@ -68,9 +68,9 @@ def test_only_safe_reasons_in_the_main_language_become_points(points_of):
 
 def test_a_point_that_most_contradict_is_dropped(points_of):
     points = points_of(
-        (5, "The room is quiet and peaceful at night."),
-        (2, "The room is far too noisy at night."),
-        (1, "The room is very noisy and loud at night."),
+        (5, "The bed is very comfortable."),
+        (2, "The bed is hard and uncomfortable."),
+        (1, "The bed is too narrow and uncomfortable."),
     )
     assert {point["positive"] for point in points.values()} == {False}
 

@@ -38,7 +38,7 @@ def test_both_runtimes_agree_with_transformers_one_prompt_at_a_time(monkeypatch)
         texts, found = zip(*runtime.answer(PROMPTS), strict=True)
         assert list(texts) == answers
         assert runtime.doubt(PROMPTS) == pytest.approx(doubts, rel=0.01)
-        surprises.append(found)
+        surprises.append([*found, *runtime.surprise(PROMPTS, PASSAGES)])
     assert surprises[0] == pytest.approx(surprises[1], rel=0.01)
 
 
@@ -47,6 +47,9 @@ def test_the_default_reader_rewrites_reasons_and_doubts_the_rest():
     [answer] = tuned.answer(PROMPTS[:1])
     assert answer.text == "The padded hip belt makes heavy loads comfortable."
     assert 0 < answer.surprise < 1
+    texts = [answer.text, "Comfortable padded hip belt, good for heavy loads."]
+    whole, fragment = tuned.surprise([prompt(SMALL, "positive", [], [t]) for t in texts], texts)
+    assert whole < 0.3 < 2 < fragment
     reason, story, complaint = tuned.doubt(PROMPTS)
     assert reason < 0.1 < 0.8 < min(story, complaint)
     assert starting_adapter(SMALL) is None

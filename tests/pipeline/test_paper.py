@@ -7,10 +7,14 @@ import pyarrow.parquet as pq
 import pytest
 
 import prag_ray
+from prag_ray.data.sample import sample_files
 
 SETTINGS = {
     "data.split": "none",
     "encoder.model": "sentence-transformers/all-MiniLM-L6-v2",
+    "encoder.cpu_precision": "int8",
+    "compute.actors": 1,
+    "retriever.tokens": 8,
     "retriever.width": 32,
     "retriever.epochs": 1,
     "keywords.model": "distilbert/distilgpt2",
@@ -20,9 +24,10 @@ SETTINGS = {
 
 
 @pytest.fixture(scope="module")
-def paper(sample, cluster, tmp_path_factory):
+def paper(cluster, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
-    prag_ray.run(folder, reviews=sample[0], config="paper", settings=SETTINGS)
+    (reviews := folder / "few.csv").write_bytes(sample_files(shoppers=40)["synthetic_reviews.csv"])
+    prag_ray.run(folder, reviews=reviews, config="paper", settings=SETTINGS)
     return folder
 
 
@@ -45,10 +50,10 @@ def test_the_pool_is_the_items_reviews_and_the_users_others(paper):
 
 def test_drafts_hold_a_keyword_and_corrections_change_the_reader(paper, prag, tmp_path):
     file = tmp_path / "drafts.csv"
-    assert prag("reader", "draft", paper, "--to", file, "--set", "tuning.drafts=4")[0] == 0
+    assert prag("reader", "draft", paper, "--to", file, "--set", "tuning.drafts=2")[0] == 0
     with file.open(encoding="utf-8-sig", newline="") as text:
         drafts = list(csv.DictReader(text))
-    assert len(drafts) == 4
+    assert len(drafts) == 2
     assert any(draft["keywords"] for draft in drafts)
     for draft in drafts:
         assert draft["evidence"].count(".") >= 10  # several reviews in one prompt

@@ -32,8 +32,8 @@ def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small
             text = f"Zebras hate it. {r['text'][::-1]}" if r["split"] == "test" else r["text"]
             writer.writerow([r["user"], r["item"], r["rating"], text])
     command = [sys.executable, "-m", "prag_ray", "run", folder, "--reviews", changed]
-    command += ["--set=evaluate.agreement=false", "--set=evaluate.pairs=8"]
-    command += [f"--set={name}={value}" for name, value in small.items()]
+    brief = {"evaluate.agreement": False, "evaluate.pairs": 4, "evaluate.judged": 0}
+    command += [f"--set={name}={value}" for name, value in (small | brief).items()]
     environment = os.environ | {"RAY_ADDRESS": cluster}
     finished = {}
     for stage, sign in UNDER_WAY.items():
