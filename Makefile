@@ -12,7 +12,9 @@ test: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/pytest
 
+# Bytecode is compiled on every core, past the few files that are meant for newer Pythons.
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
 	touch $@

@@ -1,7 +1,7 @@
 """Blind labelling of explanations, by the rubric in docs/quality.md.
 
-    python benchmarks/usefulness.py sheet DIR FOLDER    writes sheet.jsonl and key.json there
-    python benchmarks/usefulness.py score FOLDER        reads labels.tsv beside them
+    python benchmarks/usefulness.py sheet DIR FOLDER [SEED]   writes sheet.jsonl and key.json there
+    python benchmarks/usefulness.py score FOLDER              reads labels.tsv beside them
 
 Each line of labels.tsv is an id, a tab, and "ok" or the letters of the criteria that fail.
 A quarter of the items are left out of the sheet, so that they can be looked at while tuning.
@@ -35,8 +35,8 @@ def is_for_tuning(item: str) -> bool:
     return int(digest(item), 16) % 4 == 0
 
 
-def sheet(workspace: str, folder: str) -> None:
-    parts, draw = Parts.complete(Workspace(workspace)), random.Random(0)
+def sheet(workspace: str, folder: str, seed: str = "1") -> None:
+    parts, draw = Parts.complete(Workspace(workspace)), random.Random(int(seed))
     catalogue = parts.catalogue
     answers = pq.read_table(f"{workspace}/explanations").to_pylist()
     titles = dict(zip(*pq.read_table(f"{workspace}/items").to_pydict().values(), strict=True))
