@@ -54,17 +54,14 @@ class ShardText:
         """The cosine to the nearest sentence of the held-out review."""
         return float((self.vectors[slice(*self.rows.searchsorted([row, row + 1]))] @ vector).max())
 
-    def premises(self, row: int, vector: np.ndarray) -> list[str]:
-        """The item's nearest training sentences, each between its neighbours in its review."""
+    def nearest(self, row: int, vector: np.ndarray) -> np.ndarray:
         pool = self.pool(row)
-        return [
-            " ".join(
-                self.text(p)
-                for p in range(max(place - 1, 0), min(place + 2, len(self.rows)))
-                if self.rows[p] == self.rows[place]
-            )
-            for place in pool[np.argsort(-self.vectors[pool] @ vector, kind="stable")[:PREMISES]]
-        ]
+        return pool[np.argsort(-self.vectors[pool] @ vector, kind="stable")[:PREMISES]]
+
+    def in_context(self, place: int) -> str:
+        """The sentence between its neighbours in its review."""
+        around = range(max(place - 1, 0), min(place + 2, len(self.rows)))
+        return " ".join(self.text(p) for p in around if self.rows[p] == self.rows[place])
 
 
 def score_texts(
@@ -73,14 +70,18 @@ def score_texts(
     encode: Callable[[list[str]], np.ndarray],
     entails: Callable[[list[str], list[str]], list[bool]],
 ) -> None:
-    """Adds `relevance` to each record of a `row` and a `text`, and `entailed` if it is `judged`."""
+    """Adds `relevance` to each record of a `row` and a `text`, and `entailed` if it is `judged`.
+
+    A training sentence entails itself, so the judge is not asked about a quotation.
+    """
     vectors = encode([record["text"] for record in records])
     waiting = []
     for record, vector in zip(records, vectors, strict=True):
         record["relevance"] = shard.relevance(record["row"], vector)
         if record["judged"]:
-            record["entailed"] = False
-            waiting.append((record, shard.premises(record["row"], vector)))
+            places = shard.nearest(record["row"], vector)
+            record["entailed"] = record["text"] in map(shard.text, places)
+            waiting.append((record, list(map(shard.in_context, places))))
     for turn in range(PREMISES):
         waiting = [
             (r, premises) for r, premises in waiting if len(premises) > turn and not r["entailed"]

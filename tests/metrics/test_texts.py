@@ -3,7 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from prag_ray.metrics.scorer import agreement
+from prag_ray.data.splits import TEST
+from prag_ray.encode.encoder import Encoder
+from prag_ray.metrics.scorer import ShardText, agreement, score_texts
 from prag_ray.metrics.texts import feature_use, mean_interval, variety
 
 
@@ -43,3 +45,18 @@ def test_agreement_by_hand():
         "agreement_at_5": 3,
         "agreement_at_5_random": 2.5,
     }
+
+
+def test_only_a_whole_training_sentence_is_entailed_without_the_judge(parts):
+    shard = ShardText(parts.catalogue, parts.embeddings.every_passage(0))
+    row = next(row for row in shard.rows if parts.catalogue.part[row] == TEST)
+    sentence, asked = shard.text(shard.pool(row)[0]), []
+    records = [{"row": row, "text": text, "judged": True} for text in (sentence, sentence[:-4])]
+
+    def refuse(premises, claims):
+        asked.extend(claims)
+        return [False] * len(claims)
+
+    score_texts(shard, records, Encoder(parts.settings.encoder).encode, refuse)
+    assert [record["entailed"] for record in records] == [True, False]
+    assert asked == [sentence[:-4]] * 3
