@@ -1,5 +1,6 @@
 """The commands. Each parses, calls one stage and prints; libraries load only when needed."""
 
+import io
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, cast
@@ -193,6 +194,8 @@ def tune(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # reviews hold what a locale may not
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except UserError as error:

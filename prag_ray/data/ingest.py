@@ -44,7 +44,7 @@ def ingest(
                 f"{reviews.uri}: no usable review ({causes or 'no rows'}). "
                 "Each row needs a user, an item, a rating and a text."
             )
-        time = "day_first" if clock.day_first() else "month_first"
+        time = "other_time" if clock.prefers_other() else "usual_time"
         scale = Scale(*config.scale) if config.scale else find_scale(every["rating"])
         faults = _faults(every, scale)
         kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))

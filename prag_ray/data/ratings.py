@@ -1,11 +1,14 @@
 """Ratings as people write them, and the scale that they lie on."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
 
-_RATING = re.compile(r"([-+]?\d{1,9}(?:[.,]\d+)?)\s*(?:(?:/|out of|of)\s*\d+)?\s*(?:stars?)?", re.I)
+_RATING = re.compile(
+    r"([-+]?\d{1,9}(?:[.,]\d+)?(?:e[-+]?0*\d)?)\s*(?:(?:/|out of|of)\s*\d+)?\s*(?:stars?)?", re.I
+)
 _VOTES = {"true": 1.0, "false": 0.0}
 
 
@@ -26,7 +29,7 @@ _USUAL = [(0, 1), (-1, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100)]
 
 def parse_rating(cell: str) -> float | None:
     """The number in `4`, `4,5`, `4/5`, `4.0 out of 5 stars` or `true`."""
-    if match := _RATING.fullmatch(cell.strip()):
+    if match := _RATING.fullmatch(unicodedata.normalize("NFKC", cell).strip()):
         return float(match[1].replace(",", "."))
     return _VOTES.get(cell.strip().lower())
 

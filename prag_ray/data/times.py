@@ -10,6 +10,8 @@ from prag_ray.errors import UserError
 
 _NUMBER = re.compile(r"\d{1,19}(\.\d*)?")
 _YEAR_LAST = re.compile(r"(\d\d?)[./ -](\d\d?)[./ ,-]+\d{2,4}\b")
+_SHEET_DAY = re.compile(r"[345]\d{4}(\.\d*)?")  # a spreadsheet's date from 1982 to 2064
+_SHEET_1970, _DAY = 25569, 86_400_000
 
 
 class Clock:
@@ -19,28 +21,34 @@ class Clock:
         self._file = file
         self._orders = set() if order == "auto" else {order}
         self._given = order != "auto"
-        self._doubtful = ""
+        self._doubtful, self._only_sheet_days = "", True
 
     def read(self, cell: str) -> tuple[int | None, int | None]:
-        """The time if months come first, and if days do; None where the cell is no time."""
-        cell = cell.strip()
+        """The usual reading, and the other: day first, or in a spreadsheet's days.
+
+        They are None where the cell is no time.
+        """
+        time = _milliseconds(cell := cell.strip(), False)
+        if _SHEET_DAY.fullmatch(cell):
+            return time, round((float(cell) - _SHEET_1970) * _DAY)
+        self._only_sheet_days &= time is None
         if not (match := _YEAR_LAST.match(cell)):
-            return (time := _milliseconds(cell, False)), time
+            return time, time
         first, second = int(match[1]), int(match[2])
         if max(first, second) > 12 and not self._given:
             self._orders.add("day-first" if first > 12 else "month-first")
         elif first != second:
             self._doubtful = cell
-        return _milliseconds(cell, False), _milliseconds(cell, True)
+        return time, _milliseconds(cell, True)
 
-    def day_first(self) -> bool:
+    def prefers_other(self) -> bool:
         """Which of `read`'s answers holds, once every cell has been read."""
         if self._doubtful and len(self._orders) != 1:
             raise UserError(
                 f"{self._file}: the date {self._doubtful} may have its day or its month first. "
                 "Add --set data.dates=day-first or --set data.dates=month-first."
             )
-        return "day-first" in self._orders
+        return "day-first" in self._orders or self._only_sheet_days
 
 
 @lru_cache(maxsize=16384)

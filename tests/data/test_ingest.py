@@ -70,6 +70,8 @@ def test_ids_and_text_arrive_unchanged(read):
         ("a.tsv", as_csv(delimiter="\t")),
         ("a.csv", as_csv([(u, i, f"{r},0", t) for u, i, r, t in ROWS], delimiter=";")),
         ("a.csv", as_csv([(f" {u} ", i, f"{r}.0 out of 5 stars", t) for u, i, r, t in ROWS])),
+        ("a.csv", as_csv([(u, i, f"{r}.00E+00", t) for u, i, r, t in ROWS])),
+        ("a.csv", as_csv([(u, i, f"{r}．０", t) for u, i, r, t in ROWS])),
         ("a.csv", "Reviews, spring\n\n" + as_csv()),
         ("a.csv", "Reviews,,,\n,,,\n" + as_csv()),
         ("a.csv", as_csv([*ROWS[:9], (), ("",) * 4, *ROWS[9:]])),
@@ -164,10 +166,15 @@ def timed(*times):
         "2/13/24",
         "Feb 13, 2024",
         "20240213",
+        "45335",
     ],
 )
 def test_times(read, time):
     assert read(timed(time))[1][0]["time"] == datetime(2024, 2, 13)
+
+
+def test_a_counter_is_not_taken_for_a_spreadsheets_days(read):
+    assert read(timed("45335", "7"))[1][0]["time"] == datetime(1970, 1, 1, 12, 35, 35)
 
 
 def test_an_ambiguous_date_is_settled_by_other_dates_or_a_setting(read):
