@@ -15,16 +15,32 @@ from prag_ray.explain.keywords import KeywordEstimator
 from prag_ray.explain.points import Point, Pools
 from prag_ray.explain.vocabulary import POINT_KEYWORDS, words
 from prag_ray.retrieve.histories import NO_ROW, Histories
+from prag_ray.retrieve.strength import personalise
+
+READY_BONUS = 0.025  # for a lead that needs no rewording, which would cost it some of its fit
 
 
 class Search(NamedTuple):
-    """A pair with a known item. `query` is Q, and `personal` is Q after marginalisation."""
+    """A pair with a known item. `query` is Q, and marginalisation takes out `strength · mean`."""
 
     user: int
     item: int
     polarity: Polarity
     query: np.ndarray
-    personal: np.ndarray
+    mean: np.ndarray
+    strength: float
+
+    @property
+    def personal(self) -> np.ndarray:
+        return personalise(self.query, self.mean, self.strength)
+
+    def fit(self, vectors: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """`vectors @ personal`, with `reach` in place of the mean query's part in it.
+
+        A mean of many topics favours sentences about nothing in particular, and reach does not.
+        """
+        length = max(float(np.linalg.norm(self.query - self.strength * self.mean)), 1e-12)
+        return (vectors @ (self.query - self.mean) + (1 - self.strength) * reach) / length
 
 
 def _user_keywords(
@@ -36,7 +52,7 @@ def _user_keywords(
 
 
 class PointChooser:
-    """Ranks the item's points by personal fit, support and quality, and the user's keywords."""
+    """Ranks the item's points by personal fit, support and the user's keywords."""
 
     def __init__(self, pools: Pools, estimator: KeywordEstimator, config: ExplainConfig) -> None:
         self._pools, self._estimator, self._config = pools, estimator, config
@@ -65,9 +81,9 @@ class PointChooser:
         pool, config = self._pools.of(search.item), self._config
         allowed = pool.allowed(search.user, search.polarity)
         scores = (
-            pool.vectors @ search.personal / (1 - self._pools.floor) ** 0.5
+            search.fit(pool.vectors, pool.reach) / (1 - self._pools.floor)
+            + READY_BONUS * pool.ready
             + config.support_weight * np.log(pool.support)
-            + config.quality_weight * pool.quality
         )[allowed]
         best = np.argsort(-scores, kind="stable")[: config.candidates]
         return allowed[best], scores[best]

@@ -73,13 +73,12 @@ class PointsConfig(Config):
     min_quality: Share = 0.15
     same: Share = 0.68
     related: Share = 0.55
-    per_item: PositiveInt = 300
+    per_item: PositiveInt = 1000
 
 
 class ExplainConfig(Config):
     method: Literal["points", "paper"] = "points"
-    candidates: PositiveInt = 16
-    keyword_weight: NonNegativeFloat = 0.03
-    support_weight: NonNegativeFloat = 0.02
-    quality_weight: NonNegativeFloat = 0.15
+    candidates: PositiveInt = 32
+    keyword_weight: NonNegativeFloat = 0.02
+    support_weight: NonNegativeFloat = 0.004
     max_doubt: Share = 0.2

@@ -14,7 +14,6 @@ from prag_ray.explain.points import Point
 from prag_ray.explain.wordings import Wordings
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.retriever import Retriever
-from prag_ray.retrieve.strength import personalise
 
 CHOSEN_TOGETHER = 256
 
@@ -70,21 +69,21 @@ class Explainer:
         known = known[np.argsort(items[known], kind="stable")]  # so that each pool loads once
         for start in range(0, len(known), CHOSEN_TOGETHER):
             chunk = known[start : start + CHOSEN_TOGETHER]
-            personal = self._personal(queries[chunk], users[chunk], items[chunk])
+            # An unknown user has nothing personal, so their query stays whole.
+            means, personal = queries[chunk], users[chunk] != UNKNOWN
+            if personal.any():
+                means[personal] = self._marginal.means(
+                    users[chunk][personal], items[chunk][personal]
+                )
             searches = [
-                Search(int(users[i]), int(items[i]), answers[i].polarity, queries[i], query)
-                for i, query in zip(chunk, personal, strict=True)
+                Search(
+                    int(users[i]), int(items[i]), answers[i].polarity, queries[i], mean, strength
+                )
+                for i, mean, strength in zip(chunk, means, self._strength * personal, strict=True)
             ]
             for i, points in zip(chunk, self._chooser.choose(searches), strict=True):
                 candidates[i] = points
         return answers, candidates
-
-    def _personal(self, queries: np.ndarray, users: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """An unknown user has nothing personal, so their query stays whole."""
-        means, known = np.zeros_like(queries), users != UNKNOWN
-        if self._strength and known.any():
-            means[known] = self._marginal.means(users[known], items[known])
-        return personalise(queries, means, self._strength)
 
 
 def _polarity(request: Request, liked: bool) -> Polarity:

@@ -23,6 +23,7 @@ FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no space
 SURE = 0.7  # of a passage's polarity
 SHARED_WORDS = 0.3  # of the lead's content, by weight, that a supporter repeats
 READY_BONUS = 0.05  # for a lead that could be quoted as it is
+REACH_PASSAGES = 8192  # of an item, from which reach is estimated
 
 
 class Grouper:
@@ -61,8 +62,10 @@ class Grouper:
         suspect = (signs < 0) & (self._catalogue.rating[rows] >= self._catalogue.scale.high)
         signs *= np.array(spoken) & np.array([not screen.is_unsafe(text) for text in texts])
         kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
-        ready = np.array([screen.is_printable(texts[i]) for i in kept])
-        kept = kept[np.argsort(-quality[kept] - READY_BONUS * ready, kind="stable")]
+        ready = np.zeros(len(texts), bool)
+        ready[kept] = [screen.is_printable(texts[i]) for i in kept]
+        kept = kept[np.argsort(-(quality + READY_BONUS * ready)[kept], kind="stable")]
+        reach = _reach(vectors[kept], vectors[:REACH_PASSAGES], rows[:REACH_PASSAGES])
 
         stems = [content(text) for text in texts]
         counts = Counter(stem for found in stems for stem in found)
@@ -98,6 +101,8 @@ class Grouper:
             yield {
                 "positive": bool(sides[place] > 0),
                 "quality": quality[lead],
+                "reach": reach[place],
+                "ready": bool(ready[lead]),
                 "readable": language in self._languages,
                 "authors": order,
                 "citations": citations.take(
@@ -118,3 +123,9 @@ class Grouper:
         signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
         quality = quality * np.maximum(positive, 1 - positive)
         return quality, signs * [len(t.split()) in LENGTHS and "?" not in t for t in texts]
+
+
+def _reach(leads: np.ndarray, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each lead's cosine to the nearest passage of a review, averaged over the reviews."""
+    reviews = np.split(vectors, np.flatnonzero(np.diff(rows)) + 1)
+    return sum((review @ leads.T).max(0) for review in reviews) / np.float32(len(reviews))

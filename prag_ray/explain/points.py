@@ -14,11 +14,14 @@ from prag_ray.explain.explanation import CITATION, Citation, Polarity
 SUPPORTERS = 2  # cited beside the lead
 
 #: `authors` made the point, the lead's first. `citations` are theirs, in that order, with a spare.
+#: `reach` is the lead's mean relevance to the item's reviews. A `ready` lead needs no rewording.
 POINTS = pa.schema(
     {
         "item": pa.int32(),
         "positive": pa.bool_(),
         "quality": pa.float32(),
+        "reach": pa.float32(),
+        "ready": pa.bool_(),
         "readable": pa.bool_(),
         "authors": pa.list_(pa.int32()),
         "citations": pa.list_(CITATION),
@@ -46,6 +49,7 @@ class Pool:
     def __init__(self, points: pa.Table, shard: int) -> None:
         self.shard, self.vectors = shard, vectors_of(points)
         self.quality, self.readable = points["quality"].to_numpy(), points["readable"].to_pylist()
+        self.reach, self.ready = points["reach"].to_numpy(), points["ready"].to_numpy()
         self.authors: list[list[int]] = points["authors"].to_pylist()
         self.citations = [
             [Citation(**c) for c in cited] for cited in points["citations"].to_pylist()

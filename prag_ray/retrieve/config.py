@@ -38,7 +38,7 @@ class RetrieverConfig(Schedule):
 
 class MarginalConfig(Config):
     strength: Share | Literal["auto"] = "auto"
-    tolerance: Share = 0.02
-    samples: PositiveInt = 32
+    tolerance: Share = 0.03
+    samples: PositiveInt = 64
     swap: Literal["histories", "ids"] = "histories"
     tuning_pairs: PositiveInt = 1000

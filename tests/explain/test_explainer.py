@@ -7,6 +7,7 @@ import pytest
 import prag_ray
 from prag_ray.data.location import Location
 from prag_ray.data.sample import phrases, taste_of
+from prag_ray.explain.choosers import Search
 from prag_ray.explain.explanation import Request
 from prag_ray.explain.screen import is_personal
 
@@ -47,6 +48,17 @@ def test_texts_are_impersonal_and_supporters_make_the_same_point(rows):
     for row in rows:
         assert len({c["review_id"] for c in row["citations"]}) <= row["support"] <= row["reviews"]
         assert len({SENTENCES[c["quote"]] for c in row["citations"]}) <= 1
+
+
+def test_fit_is_the_personal_querys_cosine_with_reach_for_the_mean():
+    query, mean, *vectors = np.random.default_rng(0).normal(size=(5, 8))
+    search, vectors = Search(0, 0, "positive", query, mean, 0.7), np.array(vectors)
+    assert search.fit(vectors, vectors @ mean) == pytest.approx(vectors @ search.personal)
+    assert search._replace(mean=query).fit(vectors, np.array([2, 3, 1])).argsort().tolist() == [
+        2,
+        0,
+        1,
+    ]
 
 
 def test_auto_polarity_follows_the_predicted_rating(rows):

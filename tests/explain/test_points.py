@@ -66,6 +66,16 @@ def test_only_safe_reasons_in_the_main_language_become_points(points_of):
     }
 
 
+def test_reach_is_the_mean_cosine_to_the_reviews(points_of):
+    texts = ["The bed is very comfortable and soft.", "We were in town for my sister's wedding."]
+    [point] = points_of(*((5, text) for text in texts)).values()
+    own, other = Encoder(EncoderConfig()).encode(texts)
+    assert (point["reach"], point["ready"]) == (
+        pytest.approx((1 + own @ other) / 2, abs=0.01),
+        True,
+    )
+
+
 def test_a_point_that_most_contradict_is_dropped(points_of):
     points = points_of(
         (5, "The bed is very comfortable."),
