@@ -52,7 +52,7 @@ def _user_keywords(
 
 
 class PointChooser:
-    """Ranks the item's points by personal fit, support and the user's keywords."""
+    """Ranks the item's points by personal fit, support and quality, and the user's keywords."""
 
     def __init__(self, pools: Pools, estimator: KeywordEstimator, config: ExplainConfig) -> None:
         self._pools, self._estimator, self._config = pools, estimator, config
@@ -84,6 +84,7 @@ class PointChooser:
             search.fit(pool.vectors, pool.reach) / (1 - self._pools.floor)
             + READY_BONUS * pool.ready
             + config.support_weight * np.log(pool.support)
+            + config.quality_weight * pool.quality * (not pool.is_large)
         )[allowed]
         best = np.argsort(-scores, kind="stable")[: config.candidates]
         return allowed[best], scores[best]
@@ -105,6 +106,7 @@ class PointChooser:
             len(authors),
             pool.readable[number],
             float(pool.quality[number]),
+            pool.is_large,
         )
         return point, set(words(lead)), authors
 

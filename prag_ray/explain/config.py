@@ -81,4 +81,5 @@ class ExplainConfig(Config):
     candidates: PositiveInt = 32
     keyword_weight: NonNegativeFloat = 0.02
     support_weight: NonNegativeFloat = 0.004
+    quality_weight: NonNegativeFloat = 0.15
     max_doubt: Share = 0.2

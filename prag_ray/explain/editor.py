@@ -19,7 +19,6 @@ class Standard(NamedTuple):
 
 #: All points are tried at one standard before any is tried at the next.
 STRICT, USUAL, LAST = Standard(0.5, 0.15, 0.3), Standard(0.4, 0.3, 0.6), Standard(0.25, 1, 1)
-MANY = 32
 
 
 class Attempt(NamedTuple):
@@ -59,13 +58,10 @@ def as_written(candidates: Sequence[Sequence[Point]], wordings: Wordings) -> lis
 
 
 def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
-    """Complaints are spared `LAST`: a wrong one costs a shop more than silence does.
-
-    The pick of `MANY` or more points of praise is sound without `STRICT`, which would leave the
-    item's users only a few texts between them.
-    """
-    praise = bool(points) and points[0].polarity == "positive"
-    standards = [STRICT] * (not praise or len(points) < MANY) + [USUAL] + [LAST] * praise
+    """Complaints are spared `LAST`: a wrong one costs a shop more than silence does."""
+    standards = [STRICT, USUAL]
+    if points and points[0].polarity == "positive":
+        standards = [USUAL, LAST] if points[0].one_of_many else [STRICT, USUAL, LAST]
     return (Attempt(p, s) for s in standards for p in points if p.quality >= s.quality)
 
 

@@ -12,6 +12,9 @@ from prag_ray.encode.embeddings import vectors_of
 from prag_ray.explain.explanation import CITATION, Citation, Polarity
 
 SUPPORTERS = 2  # cited beside the lead
+#: The best fits among the points of this many reviews are sound without a preference for quality,
+#: which would leave the item's many users only a few texts between them.
+MANY_REVIEWS = 100
 
 #: `authors` made the point, the lead's first. `citations` are theirs, in that order, with a spare.
 #: `reach` is the lead's mean relevance to the item's reviews. A `ready` lead needs no rewording.
@@ -41,14 +44,16 @@ class Point:
     support: int
     readable: bool = True
     quality: float = 1.0
+    one_of_many: bool = False
 
 
 class Pool:
     """One item's points, as arrays."""
 
-    def __init__(self, points: pa.Table, shard: int) -> None:
+    def __init__(self, points: pa.Table, shard: int, reviews: int) -> None:
         self.shard, self.vectors = shard, vectors_of(points)
         self.quality, self.readable = points["quality"].to_numpy(), points["readable"].to_pylist()
+        self.is_large = reviews >= MANY_REVIEWS
         self.reach, self.ready = points["reach"].to_numpy(), points["ready"].to_numpy()
         self.authors: list[list[int]] = points["authors"].to_pylist()
         self.citations = [
@@ -76,4 +81,5 @@ class Pools:
         shard = int(self._catalogue.shard_of(np.array(item)))
         points = self._shard(shard)
         start, end = points["item"].to_numpy().searchsorted([item, item + 1])
-        return Pool(points.slice(start, end - start), shard)
+        reviews = self._catalogue.evidence[self._catalogue.rows_of(item)].sum()
+        return Pool(points.slice(start, end - start), shard, int(reviews))
