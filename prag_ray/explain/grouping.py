@@ -128,4 +128,4 @@ class Grouper:
 def _reach(leads: np.ndarray, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Each lead's cosine to the nearest passage of a review, averaged over the reviews."""
     reviews = np.split(vectors, np.flatnonzero(np.diff(rows)) + 1)
-    return sum((review @ leads.T).max(0) for review in reviews) / np.float32(len(reviews))
+    return np.mean([(review @ leads.T).max(0) for review in reviews], axis=0)
