@@ -31,6 +31,13 @@ SMALL = {
 }
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist loadgroup`, one process builds `shop` while another runs the other tests."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("shop" if "shop" in item.fixturenames else "rest"))
+
+
 @pytest.fixture(scope="session")
 def small():
     """The settings of `shop`."""

@@ -18,7 +18,9 @@ SETTINGS = {
     "retriever.width": 32,
     "retriever.epochs": 1,
     "keywords.model": "distilbert/distilgpt2",
-    "keywords.epochs": 1,
+    "keywords.epochs": 2,
+    "keywords.batch_size": 16,
+    "keywords.learning_rate": 1e-3,
     "reader.model": "google/flan-t5-small",
 }
 

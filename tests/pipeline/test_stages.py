@@ -41,7 +41,9 @@ def test_metrics_agree_with_the_tables_and_beat_their_baselines(shop):
     rows = table(shop / "explanations")
     errors = [row["rating"] - truth[row["user"], row["item"]] for row in rows]
     assert metrics["rating"]["rmse"] == pytest.approx(np.sqrt(np.mean(np.square(errors))), abs=1e-3)
-    assert metrics["explanations"]["coverage"] == np.mean([row["kind"] != "none" for row in rows])
+    assert metrics["explanations"]["coverage"] == pytest.approx(
+        np.mean([row["kind"] != "none" for row in rows])
+    )
     assert metrics["rating"]["rmse"] < 0.8 * metrics["rating"]["rmse_biases"]
     assert metrics["query"]["distance"] < metrics["query"]["distance_item_mean"]
 
