@@ -28,6 +28,9 @@ SMALL = {
     "retriever.epochs": 10,
     "keywords.epochs": 3,
     "evaluate.judged": 40,
+    "gru4rec.epochs": 4,
+    "gru4rec.negatives": 64,
+    "ranker.trees": 30,
 }
 
 
@@ -57,7 +60,7 @@ def cluster():
 
 @pytest.fixture(scope="session")
 def sample(tmp_path_factory):
-    """The paths of the sample's reviews and titles."""
+    """The paths of the sample's reviews, titles and events."""
     folder = tmp_path_factory.mktemp("sample")
     for name, content in sample_files().items():
         (folder / name).write_bytes(content)
@@ -68,7 +71,7 @@ def sample(tmp_path_factory):
 def shop(cluster, sample, tmp_path_factory):
     """A finished workspace. Tests that write use `copy`."""
     folder = tmp_path_factory.mktemp("shop") / "ws"
-    prag_ray.run(folder, reviews=sample[0], items=sample[1], settings=SMALL)
+    prag_ray.run(folder, reviews=sample[0], items=sample[1], events=sample[2], settings=SMALL)
     return folder
 
 

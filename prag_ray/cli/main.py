@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Option, Typer
 
 from prag_ray.cli import options
-from prag_ray.cli.options import Changes, Columns, ConfigName, Dir, Encoding, Items, Reviews
+from prag_ray.cli.options import (
+    Changes,
+    Columns,
+    ConfigName,
+    Dir,
+    Encoding,
+    Events,
+    Items,
+    Reviews,
+    TestEvents,
+)
 from prag_ray.errors import UserError
 
 if TYPE_CHECKING:
@@ -33,13 +43,13 @@ class Polarity(StrEnum):
 
 @app.command()
 def demo(folder: Dir = "demo", config: ConfigName = None, changes: Changes = None) -> None:
-    """Run every stage on a synthetic sample, and print a few explanations."""
+    """Run every stage on a synthetic sample, and print explained recommendations."""
     from prag_ray.cli.show import show_examples
     from prag_ray.pipeline.stages import run_sample
 
     with options.running(folder, config, changes) as work:
         run_sample(work)
-    show_examples(work.workspace.root, folder)
+    show_examples(work.workspace, folder)
 
 
 @app.command()
@@ -47,6 +57,8 @@ def run(
     folder: Dir,
     reviews: Reviews = None,
     items: Items = None,
+    events: Events = None,
+    test_events: TestEvents = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,
@@ -57,8 +69,8 @@ def run(
     from prag_ray.pipeline.stages import run_all
 
     with options.running(folder, config, changes) as work:
-        run_all(work, *(options.source(file, columns, encoding) for file in (reviews, items)))
-    show_examples(work.workspace.root, folder)
+        run_all(work, options.given((reviews, items, events, test_events), columns, encoding))
+    show_examples(work.workspace, folder)
 
 
 @app.command()
@@ -66,16 +78,18 @@ def ingest(
     folder: Dir,
     reviews: Reviews = None,
     items: Items = None,
+    events: Events = None,
+    test_events: TestEvents = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
-    """Read reviews and titles, and split the reviews."""
+    """Read and split reviews and events, and read titles."""
     from prag_ray.pipeline.ingest import ingest
 
     with options.running(folder, config, changes) as work:
-        ingest(work, *(options.source(file, columns, encoding) for file in (reviews, items)))
+        ingest(work, options.given((reviews, items, events, test_events), columns, encoding))
 
 
 @app.command()
@@ -89,8 +103,8 @@ def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> No
 
 @app.command()
 def train(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
-    """Train the retriever and the keyword estimator, and find each item's points."""
-    from prag_ray.pipeline.train import train
+    """Train the explainer on the reviews, and the recommender on the events."""
+    from prag_ray.pipeline.stages import train
 
     with options.running(folder, config, changes) as work:
         train(work)
@@ -134,8 +148,8 @@ def explain(
 
     if item is not None:
         parts = Parts.complete(Workspace(folder), config, options.settings(changes))
-        answer = Model(parts).explain(item, user=user, polarity=wanted)
-        show_explanation(answer, parts.folder("ingest") / "items")
+        answer = Model(lambda _: parts).explain(item, user=user, polarity=wanted)
+        show_explanation(answer, parts.folder("items") / "items")
         return
     with options.running(folder, config, changes) as work:
         if to and (source := options.source(pairs, columns, encoding)):
@@ -145,8 +159,32 @@ def explain(
 
 
 @app.command()
+def recommend(
+    folder: Dir,
+    events: Annotated[
+        str, Option(metavar="FILE", help="Sessions, as session,item and perhaps time.")
+    ],
+    to: Annotated[str, Option(metavar="OUT", help="A Parquet folder, or a .csv file.")],
+    k: Annotated[int, Option("--k", min=1, help="Items for each session.")] = 20,
+    explain: Annotated[bool, Option("--explain", help="Say why, from the reviews.")] = False,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """List the next items for each session in a file."""
+    from prag_ray.data.location import Location
+    from prag_ray.pipeline.recommend import recommend_file
+
+    if not (source := options.source(events, columns, encoding)):
+        raise UserError("--events is empty. Name a file of sessions.")
+    with options.running(folder, config, changes) as work:
+        recommend_file(work, source, Location.of(to), k, explain)
+
+
+@app.command()
 def evaluate(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
-    """Score ratings, queries and explanations, and write metrics.json."""
+    """Score ratings, explanations and next items, and write metrics.json."""
     from prag_ray.pipeline.evaluate import evaluate
 
     with options.running(folder, config, changes) as work:

@@ -1,6 +1,6 @@
 """The arguments that commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +10,7 @@ from prag_ray.errors import UserError
 
 if TYPE_CHECKING:
     from prag_ray.data.tables import Source
+    from prag_ray.pipeline.inputs import Given
     from prag_ray.pipeline.run import Run
 
 Dir = Annotated[
@@ -27,6 +28,12 @@ Reviews = Annotated[
     Option(metavar="FILE", help="Amazon JSON lines, or Parquet or CSV with user,item,rating,text."),
 ]
 Items = Annotated[str | None, Option(metavar="FILE", help="Titles, as item,title.")]
+Events = Annotated[
+    str | None, Option(metavar="FILE", help="Parquet or CSV with session,item,time.")
+]
+TestEvents = Annotated[
+    str | None, Option(metavar="FILE", help="Your own test sessions, in place of the last tenth.")
+]
 Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="ROLE=NAME", help="Name a column, as in rating=stars."),
@@ -38,6 +45,12 @@ def source(file: str | None, columns: list[str] | None, encoding: str) -> "Sourc
     from prag_ray.data.tables import Source
 
     return Source(file, _assignments("--column", columns), encoding) if file else None
+
+
+def given(files: Iterable[str | None], columns: list[str] | None, encoding: str) -> "Given":
+    from prag_ray.pipeline.inputs import Given
+
+    return Given(*(source(file, columns, encoding) for file in files))
 
 
 def settings(changes: list[str] | None) -> dict[str, Any]:

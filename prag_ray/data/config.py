@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -25,3 +25,9 @@ class DataConfig(Config):
         if scale and scale[0] >= scale[1]:
             raise ValueError("give the lowest rating, then the highest, as in [1,5]")
         return scale
+
+
+class EventsConfig(Config):
+    min_item_events: PositiveInt = 5
+    idle_minutes: PositiveFloat = 30
+    from_reviews: bool = False

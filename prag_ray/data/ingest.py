@@ -13,12 +13,11 @@ import safetensors.numpy
 from prag_ray.data.catalogue import REVIEWS
 from prag_ray.data.config import DataConfig
 from prag_ray.data.location import Location, part
-from prag_ray.data.passages import readable
 from prag_ray.data.ratings import Scale, find_scale
 from prag_ray.data.reviews import PARSED, Rejects, ReviewReader
 from prag_ray.data.sorting import groups, sort
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID, hold_out
-from prag_ray.data.tables import Source, strings
+from prag_ray.data.tables import Source
 from prag_ray.data.times import Clock
 from prag_ray.errors import UserError
 
@@ -28,11 +27,8 @@ TUNING_SHARE = 0.05
 Columns = dict[str, np.ndarray]
 
 
-def ingest(
-    reviews: Source, items: Source | None, config: DataConfig, seed: int, out: Location
-) -> dict[str, Any]:
+def ingest(reviews: Source, config: DataConfig, seed: int, out: Location) -> dict[str, Any]:
     """Writes the catalogue to `out`, but only once the input is known to be usable."""
-    titles = _titles(items) if items else {}
     with tempfile.TemporaryDirectory() as scratch:
         spool, rejected = Path(scratch, "reviews"), Path(scratch, "rejected")
         reject, clock = Rejects(str(rejected)), Clock(reviews.uri, config.dates)
@@ -74,14 +70,10 @@ def ingest(
     (out / "index.safetensors").write_bytes(safetensors.numpy.save(index))
     for role, names in ids.items():
         (out / f"{role}s.parquet").write_table(pa.table({role: names}))
-    titled = dict.fromkeys(ids["item"]) | titles
-    listed = {"item": list(titled), "title": pa.array(titled.values(), pa.string())}
-    (out / "items" / part(0)).write_table(pa.table(listed))
     return {
         "reviews": len(split),
         "users": len(ids["user"]),
         "items": len(ids["item"]),
-        "titles": sum(item in titles for item in ids["item"]),
         **{name: int((split == code).sum()) for code, name in enumerate(SPLITS)},
         "scale": list(scale),
         "shards": len(starts) - 1,
@@ -89,17 +81,6 @@ def ingest(
         "rejected": dict(reject.counts),
         "unread_times": reader.unread_times,
     }
-
-
-def _titles(source: Source) -> dict[str, str]:
-    titles = {}
-    with source.open(source.refuse) as batches:
-        columns = source.find(batches.schema.names, ("item", "title"))
-        for batch in batches:
-            for item, title in zip(*(strings(batch[c]) for c in columns.values()), strict=True):
-                if item.strip() and title.strip():
-                    titles[item.strip()] = readable(title)
-    return titles
 
 
 def _scan(reader: ReviewReader, spool: Path) -> tuple[Columns, dict[str, list[str]]]:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -28,7 +29,13 @@ def unescaped(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell[1:].lstrip().startswith(_FORMULA) else cell
 
 
-def write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], target: Location) -> None:
+def write_batches(batches: Iterator[pa.RecordBatch], target: Location) -> None:
+    """Writes one batch or more, as a CSV file or a Parquet folder."""
+    first = next(batches)
+    (write_csv if is_csv(target) else _write_parquet)(first.schema, chain([first], batches), target)
+
+
+def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], target: Location) -> None:
     stale = set(target.children())
     for number, first in enumerate(batches):
         with (

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location, part
-from prag_ray.data.output import is_csv, write_csv, write_parquet
+from prag_ray.data.output import is_csv
 from prag_ray.data.sorting import groups, sort
 from prag_ray.data.tables import Source, strings
 from prag_ray.errors import UserError
@@ -84,14 +84,12 @@ def check_target(target: Location) -> None:
         )
 
 
-def gather(pieces: list[Location], target: Location) -> None:
-    """Writes the pieces in the order of `PLACE`, as a Parquet folder or a CSV file."""
+def gather(pieces: list[Location]) -> Iterator[pa.RecordBatch]:
+    """The pieces' rows in the order of `PLACE`."""
     schema = pieces[0].read_table().schema
     every = (batch for piece in pieces for batch in piece.read_table().to_batches())
     ordered = sort(pa.RecordBatchReader.from_batches(schema, every), PLACE)
-    batches = (batch.drop_columns(PLACE) for batch in ordered)
-    schema = schema.remove(schema.get_field_index(PLACE))
-    (write_csv if is_csv(target) else write_parquet)(schema, batches, target)
+    return (batch.drop_columns(PLACE) for batch in ordered)
 
 
 def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import yaml
 TASTES = ("weight", "weather", "comfort", "price")
 SHOPPERS = 120
 REVIEWS_EACH = 9
+SESSIONS = 1500
 
 
 def phrases() -> dict[str, Any]:
@@ -22,7 +24,7 @@ def taste_of(user: str) -> str:
 
 
 def sample_files(shoppers: int = SHOPPERS) -> dict[str, bytes]:
-    """The reviews and the titles, as CSV files by name.
+    """The reviews, the titles and the events, as CSV files by name.
 
     Each item fails in one respect. A shopper writes about their taste, sometimes about one other
     respect as well, and rates the item by how it meets that taste.
@@ -52,7 +54,28 @@ def sample_files(shoppers: int = SHOPPERS) -> dict[str, bytes]:
             )
             reviews.append((user, item, rating, " ".join(filter(None, (opener, *points, closer)))))
     titles = [("item", "title"), *(item[:2] for item in items)]
-    return {"synthetic_reviews.csv": _csv(reviews), "synthetic_items.csv": _csv(titles)}
+    return {
+        "synthetic_reviews.csv": _csv(reviews),
+        "synthetic_items.csv": _csv(titles),
+        "synthetic_events.csv": _csv(_events([item[0] for item in items], len(bank["brands"]))),
+    }
+
+
+def _events(items: list[str], brands: int) -> list[tuple[object, ...]]:
+    """Most clicks go on to the same brand's next kind of item. The rest favour popular items."""
+    draw = random.Random(0)
+    odds = draw.sample([1 / (place + 2) for place in range(len(items))], len(items))
+    events: list[tuple[object, ...]] = [("session", "item", "time")]
+    for session in range(SESSIONS):
+        place = None
+        for click in range(draw.randint(2, 5)):
+            if place is None or draw.random() > 0.7:
+                [place] = draw.choices(range(len(items)), odds)
+            else:
+                place = (place + brands) % len(items)
+            time = datetime(2025, 1, 1) + timedelta(hours=session, minutes=click)
+            events.append((f"visit-{session:04d}", items[place], time.isoformat()))
+    return events
 
 
 def _csv(rows: list[Any]) -> bytes:

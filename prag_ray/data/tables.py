@@ -30,7 +30,8 @@ Reject = Callable[[int, str, str], None]
 
 #: The usual names of each column, best first, in lower case and without punctuation.
 NAMES = {
-    "user": ("user", "userid", "reviewerid"),
+    "session": ("session", "sessionid"),
+    "user": ("user", "userid", "reviewerid", "visitorid"),
     "item": ("item", "itemid", "parentasin", "asin", "productid"),
     "rating": ("rating", "overall", "stars", "score"),
     "text": ("text", "reviewtext", "review"),
@@ -209,9 +210,13 @@ class Source:
 
 
 def strings(column: pa.Array | pa.ChunkedArray) -> list[str]:
+    return text_of(column).to_pylist()
+
+
+def text_of(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     """A column's values as text, with an empty string for a missing one."""
     try:
-        return column.cast(pa.large_string()).fill_null("").to_pylist()
+        return column.cast(pa.large_string()).fill_null("")
     except pa.ArrowException:
         raise UserError(
             f"A column of type {column.type} cannot be read as text. "

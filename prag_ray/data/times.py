@@ -4,11 +4,15 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil import parser
 
 from prag_ray.errors import UserError
 
 _NUMBER = re.compile(r"\d{1,19}(\.\d*)?")
+_COMPACT_DATE = r"(19|20)\d\d[01]\d[0-3]\d"
 _YEAR_LAST = re.compile(r"(\d\d?)[./ -](\d\d?)[./ ,-]+\d{2,4}\b")
 _SHEET_DAY = re.compile(r"[345]\d{4}(\.\d*)?")  # a spreadsheet's date from 1982 to 2064
 _SHEET_1970, _DAY = 25569, 86_400_000
@@ -40,6 +44,27 @@ class Clock:
         elif first != second:
             self._doubtful = cell
         return time, _milliseconds(cell, True)
+
+    def read_all(self, cells: pa.ChunkedArray) -> np.ndarray:
+        """A whole column, with NaN where a cell is no time.
+
+        Numbers share one unit, and are dates only if all are, so a counter keeps its order.
+        """
+        numeric, compact, sheet = (
+            np.asarray(pc.match_substring_regex(cells, f"^{pattern}$"))
+            for pattern in (_NUMBER.pattern, _COMPACT_DATE, _SHEET_DAY.pattern)
+        )
+        numeric = numeric & (numeric != compact).any() & (numeric != sheet).any()
+        times = np.empty(len(cells))
+        counts = cells.filter(numeric).cast(pa.float64()).to_numpy()
+        unit = 1000.0
+        while len(counts) and np.median(counts) * unit >= 1e14:
+            unit /= 1000
+        times[numeric] = np.where(counts * unit < 1e15, counts * unit, np.nan)
+        others = cells.filter(~numeric).combine_chunks().dictionary_encode()
+        both = np.array([self.read(cell) for cell in others.dictionary.to_pylist()], float)
+        times[~numeric] = both.reshape(-1, 2)[others.indices.to_numpy(), int(self.prefers_other())]
+        return times
 
     def prefers_other(self) -> bool:
         """Which of `read`'s answers holds, once every cell has been read."""

@@ -12,6 +12,7 @@ from prag_ray.explain.editor import as_written, edit
 from prag_ray.explain.explanation import Explanation, Polarity, Request
 from prag_ray.explain.points import Point
 from prag_ray.explain.wordings import Wordings
+from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.retriever import Retriever
 
@@ -19,7 +20,7 @@ CHOSEN_TOGETHER = 256
 
 
 class Explainer:
-    """An unknown user gets the item's general answer; an unknown item gets the kind `none`."""
+    """An unknown user without a session gets the general answer; an unknown item gets `none`."""
 
     def __init__(
         self,
@@ -48,7 +49,9 @@ class Explainer:
         """Each pair's answer without a text, and its points, best first."""
         users = self._catalogue.users.codes(request.user for request in requests)
         items = self._catalogue.items.codes(request.item for request in requests)
-        queries, ratings, adjustments = self._retriever.predict(users, items)
+        seen = self._seen(requests, users)
+        individual = (users != UNKNOWN) | (seen != UNKNOWN).any(1)
+        queries, ratings, adjustments = self._retriever.predict(users, items, seen=seen)
         paper = self._config.method == "paper"
         liked = adjustments >= 0 if paper else ratings >= self._catalogue.scale.midpoint
         counts = self._retriever.histories.items.counts[items].tolist()
@@ -69,12 +72,10 @@ class Explainer:
         known = known[np.argsort(items[known], kind="stable")]  # so that each pool loads once
         for start in range(0, len(known), CHOSEN_TOGETHER):
             chunk = known[start : start + CHOSEN_TOGETHER]
-            # An unknown user has nothing personal, so their query stays whole.
-            means, personal = queries[chunk], users[chunk] != UNKNOWN
-            if personal.any():
-                means[personal] = self._marginal.means(
-                    users[chunk][personal], items[chunk][personal]
-                )
+            # Where nothing is known of the user, the query has nothing personal and stays whole.
+            means, personal = queries[chunk], individual[chunk]
+            if len(own := chunk[personal]):
+                means[personal] = self._marginal.means(users[own], items[own])
             searches = [
                 Search(
                     int(users[i]), int(items[i]), answers[i].polarity, queries[i], mean, strength
@@ -84,6 +85,17 @@ class Explainer:
             for i, points in zip(chunk, self._chooser.choose(searches), strict=True):
                 candidates[i] = points
         return answers, candidates
+
+    def _seen(self, requests: Sequence[Request], users: np.ndarray) -> np.ndarray:
+        """For each unknown user, the other reviewed items among the latest of their session."""
+        seen = np.full((len(requests), SESSION_ITEMS), UNKNOWN)
+        for row, request, user in zip(seen, requests, users, strict=True):
+            if user == UNKNOWN and request.session:
+                latest = dict.fromkeys(reversed(request.session[-SESSION_ITEMS:]))
+                row[: len(latest)] = self._catalogue.items.codes(
+                    None if item == request.item else item for item in latest
+                )
+        return seen
 
 
 def _polarity(request: Request, liked: bool) -> Polarity:

@@ -1,5 +1,6 @@
 """What is asked, and what is answered."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ class Request(NamedTuple):
     user: str | None
     item: str
     polarity: Wanted = "positive"
+    session: Sequence[str] = ()  # whose items' reviews stand in for an unknown user's own
 
 
 @dataclass(frozen=True)

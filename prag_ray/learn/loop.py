@@ -17,6 +17,9 @@ from prag_ray.learn.config import Schedule
 
 VALID_EXAMPLES = 20_000
 
+#: Told the epoch, the step and the steps.
+Progress = Callable[[int, int, int], None]
+
 
 class Lesson(Protocol):
     """A model with its numbered examples."""
@@ -34,6 +37,28 @@ class Lesson(Protocol):
         """Writes the trained model, and returns figures worth recording."""
 
 
+class Training(Protocol):
+    """What Ray Train runs in each worker. `curve` has a point for each epoch, from 0."""
+
+    curve: list[dict[str, float]]
+
+    @property
+    def best_epoch(self) -> int: ...
+
+    def epochs(self, progress: Progress) -> Iterator[int]: ...
+
+    def save(self, folder: Path) -> None: ...
+
+    def load(self, folder: Path) -> None: ...
+
+    def finish(self, out: Location) -> dict[str, float]: ...
+
+
+def place_among_workers() -> tuple[int, int]:
+    """This worker's rank, and the number of workers."""
+    return (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+
+
 class Loop:
     """One worker's share of training. `wrap` makes the model average gradients over workers."""
 
@@ -46,9 +71,7 @@ class Loop:
     ) -> None:
         self.curve: list[dict[str, float]] = []
         self._lesson, self._schedule, self._seed = lesson, schedule, seed
-        self._rank, self._workers = (
-            (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
-        )
+        self._rank, self._workers = place_among_workers()
         self._wrapped = wrap(lesson.model)
         self._device = next(lesson.model.parameters()).device
         self._weights = {n: p for n, p in lesson.model.named_parameters() if p.requires_grad}
@@ -67,10 +90,10 @@ class Loop:
             return len(self.curve) - 1
         return int(np.argmin([point["valid_loss"] for point in self.curve]))
 
-    def epochs(self, progress: Callable[[int, int, int], None] = lambda *_: None) -> Iterator[int]:
+    def epochs(self, progress: Progress = lambda *_: None) -> Iterator[int]:
         """Yields after each epoch, and leaves the best weights in the model.
 
-        Epoch 0 is the untrained model. `progress` gets the epoch, the step and the steps.
+        Epoch 0 is the untrained model.
         """
         if not self.curve:
             self._finish_epoch({})
@@ -101,7 +124,10 @@ class Loop:
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": state})
         self.curve = json.loads((folder / "curve.json").read_text())
 
-    def _train(self, epoch: int, progress: Callable[[int, int, int], None]) -> float:
+    def finish(self, out: Location) -> dict[str, float]:
+        return self._lesson.save(out)
+
+    def _train(self, epoch: int, progress: Progress) -> float:
         size = self._schedule.batch_size
         order = np.random.default_rng([self._seed, epoch]).permutation(self._lesson.train)
         order = order[: size * self._schedule.epoch_steps]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from prag_ray.metrics.intervals import mean_interval
 from prag_ray.metrics.scorer import CONTROLS, Record
-from prag_ray.metrics.texts import feature_use, mean_interval, variety
+from prag_ray.metrics.texts import feature_use, variety
 
 
 def summarise(records: Sequence[Record], seed: int) -> dict[str, Any]:

@@ -46,14 +46,3 @@ def feature_use(
         "fcr": len(counts) / len(features),
         "div": sum(math.comb(n, 2) for n in counts.values()) / max(math.comb(len(texts), 2), 1),
     }
-
-
-def mean_interval(
-    values: Sequence[float], groups: Sequence[int], seed: int
-) -> tuple[float, float, float]:
-    """The mean with its 95% bootstrap interval. Whole groups are resampled, such as users."""
-    codes = np.unique(groups, return_inverse=True)[1]
-    sums, sizes, rng = np.bincount(codes, values), np.bincount(codes), np.random.default_rng(seed)
-    draws = (rng.integers(len(sums), size=len(sums)) for _ in range(1000))
-    low, high = np.quantile([sums[d].sum() / sizes[d].sum() for d in draws], [0.025, 0.975])
-    return float(np.mean(values)), float(low), float(high)

@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from prag_ray.data import pairs
 from prag_ray.data.location import Location, digest, part
+from prag_ray.data.output import write_batches
 from prag_ray.data.splits import TEST
 from prag_ray.data.tables import Source
 from prag_ray.encode.config import Device
@@ -20,8 +22,10 @@ from prag_ray.pipeline.workspace import STAGES
 #: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
 Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]
 
+SESSION = "prag session"  # a column of the items that each pair's user has just seen
+
 _COUNTS = ("pairs", "generated", "quoted", "none", "worded")
-_SUMMARY = (
+SUMMARY = (
     "{pairs:,} pairs: {generated:,} generated, {quoted:,} quoted, {none:,} none; "
     "{worded:,} points newly worded"
 )
@@ -35,7 +39,7 @@ def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
             (out / "explanations" / part(0)).write_table(to_table([]))
         return _explain(run, _test_pieces, polarity, shards, out)
 
-    run.stage("explain", work, _SUMMARY.format_map, polarity)
+    run.stage("explain", work, SUMMARY.format_map, polarity)
     current = run.parts.wordings
     for folder in (run.workspace.root / "stages" / "wordings").children():
         if folder != current:
@@ -44,28 +48,35 @@ def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
 
 def explain_file(run: Run, source: Source, target: Location, polarity: Wanted) -> None:
     """Killed and started again with the same arguments, it goes on from the finished pieces."""
-    from prag_ray.data import pairs
+    run.require(*STAGES["explain"].needs)
+    check_target(run, source, target)
+    jobs = run.workspace.root / "stages" / "pairs"
+    out = jobs / run.workspace.fingerprint(
+        "explain", run.settings, digest(source.fingerprint(), polarity)
+    )
+    counts = answer_pairs(run, source, polarity, out)
+    write_batches(pairs.gather((out / "answered").children()), target)
+    jobs.remove()
+    run.say("explain", f"{SUMMARY.format_map(counts)}; written to {target}")
+    run.tracker.log("pairs", counts)
 
-    run.require(*STAGES["explain"][0])
+
+def answer_pairs(run: Run, source: Source, polarity: Wanted, out: Location) -> Counts:
+    """Leaves pieces for `pairs.gather` in `out/answered`."""
+    if not (out / "shards.json").exists():
+        found = pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
+        (out / "shards.json").write_json(found)
+    return _explain(run, _file_pieces, polarity, (out / "shards.json").read_json(), out)
+
+
+def check_target(run: Run, source: Source, target: Location) -> None:
     if target in source.files() or target == Location.of(source.uri):
-        raise UserError(f"--to {target}: that is the file of pairs. Choose another name.")
+        raise UserError(f"--to {target}: that is the input. Choose another name.")
     if run.workspace.owns(target):
         raise UserError(
             f"--to {target}: the workspace keeps its own files there. Choose another name."
         )
     pairs.check_target(target)
-    jobs = run.workspace.root / "stages" / "pairs"
-    out = jobs / run.workspace.fingerprint(
-        "explain", run.settings, digest(source.fingerprint(), polarity)
-    )
-    if not (out / "shards.json").exists():
-        found = pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
-        (out / "shards.json").write_json(found)
-    counts = _explain(run, _file_pieces, polarity, (out / "shards.json").read_json(), out)
-    pairs.gather((out / "answered").children(), target)
-    jobs.remove()
-    run.say("explain", f"{_SUMMARY.format_map(counts)}; written to {target}")
-    run.tracker.log("pairs", counts)
 
 
 def _explain(
@@ -87,8 +98,14 @@ def _explainer(
         counts = Counter[str]()
         for file, asked in pieces(parts, out, shard):
             if not file.exists():
-                pairs = zip(asked["user"].to_pylist(), asked["item"].to_pylist(), strict=True)
-                answers = to_table(explainer.explain([Request(*pair, polarity) for pair in pairs]))
+                read = asked.select(
+                    [n for n in ("user", "item", SESSION) if n in asked.schema.names]
+                )
+                requests = [
+                    Request(row["user"], row["item"], polarity, row.get(SESSION, ()))
+                    for row in read.to_pylist()
+                ]
+                answers = to_table(explainer.explain(requests))
                 for name in asked.column_names[2:]:
                     answers = answers.append_column(asked.field(name), asked[name])
                 counts["worded"] += explainer.wordings.save()
@@ -103,8 +120,8 @@ def _explainer(
 def _test_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
     catalogue = parts.catalogue
     tests = catalogue.reviews(shard).filter(catalogue.part[catalogue.rows(shard)] == TEST)
-    pairs = tests.group_by(["user", "item"], use_threads=False).aggregate([])
-    yield out / "explanations" / part(shard), pairs
+    asked = tests.group_by(["user", "item"], use_threads=False).aggregate([])
+    yield out / "explanations" / part(shard), asked
 
 
 def _file_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:

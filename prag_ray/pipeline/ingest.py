@@ -1,56 +1,139 @@
-"""The stage `ingest`."""
+"""The stages of `prag ingest`: `titles`, `ingest` for reviews, `events` and `items`."""
 
-from dataclasses import asdict, replace
+import tempfile
+from functools import partial
 
-from prag_ray.data.location import Location
-from prag_ray.data.tables import Source
+import pyarrow as pa
+
+from prag_ray.data.events import Events, in_order, read_events
+from prag_ray.data.items import read_titles, titles_table
+from prag_ray.data.location import Location, part
+from prag_ray.data.protocol import write_log
+from prag_ray.data.reviews import Rejects
 from prag_ray.errors import UserError
+from prag_ray.pipeline.inputs import Given, Inputs
 from prag_ray.pipeline.run import Counts, Run
 
 
-def ingest(run: Run, reviews: Source | None, items: Source | None) -> None:
-    """A file that is not given is the one that the workspace last read."""
-    last = run.workspace.stages.get("ingest", {})
-    given = {"reviews": reviews, "items": items}
-    sources = {role: Source(**source) for role, source in last.get("sources", {}).items()}
-    inputs = dict(last.get("inputs", {}))
-    for role, source in given.items():
-        if source:
-            inputs[role] = source.fingerprint()
-            sources[role] = (
-                source if "://" in source.uri else replace(source, uri=str(Location.of(source.uri)))
-            )
-    if "reviews" not in sources:
-        raise UserError(f"{run.workspace.root}: no reviews here yet. Give a file with --reviews.")
+def ingest(run: Run, given: Given) -> None:
+    """A mistake in any file leaves the workspace as it was."""
+    stages, from_reviews = run.workspace.stages, run.settings.events.from_reviews
+    reviews = Inputs(stages.get("ingest", {}), reviews=given.reviews)
+    titles = Inputs(stages.get("titles", {}), items=given.items)
+    last_events = {} if given.events or from_reviews else stages.get("events", {})
+    events = Inputs(last_events, events=given.events, test_events=given.test_events)
+    if from_reviews and (events.notes or "reviews" not in reviews):
+        raise UserError("events.from_reviews: the log is the reviews. Give them, and no events.")
+    if "test_events" in events and "events" not in events:
+        raise UserError("--test-events needs --events. Give both.")
+    if "reviews" not in reviews and "events" not in events:
+        raise UserError(f"{run.workspace.root}: no data here yet. Give --reviews or --events.")
 
-    def work(out: Location) -> Counts:
-        from prag_ray.data.ingest import ingest
-
-        for role, source in sources.items():
-            if not given[role] and not (
-                Location.of(source.uri).exists() and source.fingerprint() == inputs[role]
-            ):
-                raise UserError(f"{source.uri}: moved or changed. Give it again with --{role}.")
-        with run.progress("ingest"):
-            return ingest(
-                sources["reviews"], sources.get("items"), run.settings.data, run.settings.seed, out
-            )
-
-    notes = {role: asdict(source) for role, source in sources.items()}
-    run.stage("ingest", work, _summary, inputs, sources=notes)
+    with run.workspace.together(run.settings):
+        if "items" in titles:
+            work, summary = partial(_titles, titles), "{titles:,} read".format_map
+            run.stage("titles", work, summary, titles.fingerprints, sources=titles.notes)
+        if "reviews" in reviews:
+            work = partial(_reviews, run, reviews)
+            run.stage("ingest", work, _reviews_summary, reviews.fingerprints, sources=reviews.notes)
+        if from_reviews or "events" in events:
+            read = {"reviews": run.parts.stages["ingest"]} if from_reviews else events.fingerprints
+            work = partial(_events, run, events)
+            run.stage("events", work, _events_summary, read, sources=events.notes)
+        else:
+            run.workspace.forget("events")
+        run.stage("items", partial(_items, run), _items_summary)
 
 
-def _summary(counts: Counts) -> str:
+def _titles(inputs: Inputs, out: Location) -> Counts:
+    titles = read_titles(inputs["items"])
+    (out / "titles.parquet").write_table(titles_table(titles))
+    return {"titles": len(titles)}
+
+
+def _reviews(run: Run, inputs: Inputs, out: Location) -> Counts:
+    from prag_ray.data.ingest import ingest
+
+    with run.progress("ingest"):
+        return ingest(inputs["reviews"], run.settings.data, run.settings.seed, out)
+
+
+def _events(run: Run, inputs: Inputs, out: Location) -> Counts:
+    data, config = run.settings.data, run.settings.events
+    with tempfile.TemporaryDirectory() as scratch, run.progress("events"):
+        reject = Rejects(f"{scratch}/rejected")
+
+        def read(role: str) -> Events:
+            return read_events(inputs[role], data.dates, config.idle_minutes, reject)
+
+        events, columns = _from_reviews(run) if config.from_reviews else read("events")
+        tests = read("test_events").table if "test_events" in inputs else None
+        reject.close()
+        if tests is not None and data.split == "none":
+            both = pa.concat_tables(t.select(["session", "item", "time"]) for t in (events, tests))
+            events, tests = in_order(both, "session"), None
+        counts = write_log(events, tests, config, data.split != "none", out)
+        Location.of(f"{scratch}/rejected").copy_to(out / "rejected_events" / part(0))
+    return counts | {"columns": columns, "rejected": dict(reject.counts)}
+
+
+def _from_reviews(run: Run) -> Events:
+    """Each user's reviews are one session."""
+    files = (run.parts.folder("ingest") / "reviews").children()
+    reviews = pa.concat_tables(file.read_table(["user", "item", "time"]) for file in files)
+    if untimed := reviews["time"].null_count:
+        raise UserError(
+            f"events.from_reviews: {untimed:,} reviews have no time, so their order is unknown. "
+            "Give each a time, or name its column with --column time=NAME."
+        )
+    times = reviews["time"].cast(pa.int64()).cast(pa.float64())
+    table = pa.table({"session": reviews["user"], "item": reviews["item"], "time": times})
+    return Events(in_order(table, "session"), {"session": "user", "item": "item", "time": "time"})
+
+
+def _items(run: Run, out: Location) -> Counts:
+    def read(stage: str, name: str) -> dict[str, list[str]]:
+        found = stage in run.parts.stages
+        return (run.parts.folder(stage) / name).read_table().to_pydict() if found else {"item": []}
+
+    reviewed, clicked = (read(stage, "items.parquet")["item"] for stage in ("ingest", "events"))
+    titles = dict(
+        zip(*({"item": [], "title": []} | read("titles", "titles.parquet")).values(), strict=True)
+    )
+    known = dict.fromkeys([*reviewed, *clicked])
+    (out / "items" / part(0)).write_table(titles_table(known | titles))
+    counts = {"items": len(known), "titled": len(known.keys() & titles)}
+    if reviewed and clicked:
+        counts |= {"clicked": len(clicked), "shared": len(reviewed) + len(clicked) - len(known)}
+    return counts
+
+
+def _reviews_summary(counts: Counts) -> str:
+    notes = [f"{n:,} set aside in rejected/: {why}" for why, n in counts["rejected"].items()]
+    if counts["unread_times"]:
+        notes.append(f"{counts['unread_times']:,} kept without a time, which could not be read")
+    sizes = (
+        "{reviews:,} reviews, {users:,} users, {items:,} items, rated {scale[0]:g} to {scale[1]:g}"
+    )
+    return _lines(counts, notes, sizes)
+
+
+def _events_summary(counts: Counts) -> str:
+    notes = [f"{n:,} set aside in rejected_events/: {why}" for why, n in counts["rejected"].items()]
+    notes += [f"{n:,} dropped by the protocol: {why}" for why, n in counts["dropped"].items()]
+    return _lines(counts, notes, "{events:,} events, {items:,} items, {sessions:,} sessions")
+
+
+def _items_summary(counts: Counts) -> str:
+    text = "{items:,}, of which {titled:,} have titles"
+    if "shared" in counts:
+        text += "; reviews and events share {shared:,} of the {clicked:,} that can be recommended"
+    return text.format_map(counts)
+
+
+def _lines(counts: Counts, notes: list[str], sizes: str) -> str:
     columns = ", ".join(
         role if role == name else f"{role}={name}" for role, name in counts["columns"].items()
     )
-    lines = [f"columns {columns}"]
-    lines += [f"{n:,} set aside in rejected/: {reason}" for reason, n in counts["rejected"].items()]
-    if counts["unread_times"]:
-        lines.append(f"{counts['unread_times']:,} kept without a time, which could not be read")
-    lines.append(
-        "{reviews:,} reviews, {users:,} users, {items:,} items ({titles:,} with titles), "
-        "rated {scale[0]:g} to {scale[1]:g}; "
-        "{train:,} train, {valid:,} valid, {test:,} test".format(**counts)
-    )
-    return f"\n{'':11}".join(lines)
+    sizes += "; {train:,} train, {valid:,} valid, {test:,} test"
+    return f"\n{'':11}".join([f"columns {columns}", *notes, sizes.format_map(counts)])

@@ -8,16 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location, digest
+from prag_ray.data.sessions import EventLog
+from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.pipeline.settings import Settings, resolve
-from prag_ray.pipeline.workspace import MODEL, STAGES, Workspace, covers, recipe
+from prag_ray.pipeline.workspace import MODELS, STAGES, Workspace, covers, recipe
 
 if TYPE_CHECKING:  # torch loads only in the processes that compute
     from prag_ray.encode.embeddings import Embeddings
     from prag_ray.explain.explainer import Explainer
     from prag_ray.retrieve.histories import Scope
     from prag_ray.retrieve.retriever import Retriever
+    from prag_ray.sessions.blends import Blends
+    from prag_ray.sessions.config import Name
+    from prag_ray.sessions.recommender import Recommender
+    from prag_ray.sessions.signals import Scorers
+
+#: The sessions that each of the two fits of the next-item models has seen.
+FITTED_ON = {"gru4rec": (TRAIN,), "refit": (TRAIN, VALID)}
 
 
 @dataclass(frozen=True)
@@ -39,20 +48,21 @@ class Parts:
         workspace: Workspace,
         config: str | None = None,
         changes: Mapping[str, Any] | None = None,
+        model: str = "explainer",
     ) -> "Parts":
-        """The last whole model. `config` and `changes` may change only how it explains."""
-        if "model" not in workspace.manifest:
+        """The last whole model. `config` and `changes` may change only how it answers."""
+        if not (saved := workspace.manifest["models"].get(model)):
+            flag = "--reviews" if model == "explainer" else "--events"
             raise UserError(
-                f"{workspace.root}: no trained model here. Run `prag run DIR --reviews FILE` first."
+                f"{workspace.root}: no trained {model} here. Run `prag run DIR {flag} FILE` first."
             )
-        saved = workspace.manifest["model"]
         trained = Settings.model_validate(saved["settings"]).flat()
         settings = resolve(saved["settings"], config, changes or {})
         stages = dict(saved["stages"])
         for name in (name for name, value in settings.flat().items() if value != trained[name]):
-            if covers(STAGES["reader"][1], name):
+            if covers(STAGES["reader"].settings, name):
                 stages.pop("reader", None)
-            if any(covers(STAGES[stage][1], name) for stage in MODEL):
+            if any(covers(STAGES[stage].settings, name) for stage in MODELS[model].needs):
                 raise UserError(
                     f"{name}: the model was trained with another value. Change it in `prag run`."
                 )
@@ -142,3 +152,41 @@ class Parts:
             ),
             settings.explain,
         )
+
+    @cached_property
+    def log(self) -> EventLog:
+        return EventLog(self.folder("events"))
+
+    @cached_property
+    def choices(self) -> dict[str, Any]:
+        """What was fitted or chosen on validation: `gamma`, `blends` and the `winner`."""
+        return (self.folder("ranker") / "choices.json").read_json()
+
+    @property
+    def blends(self) -> "Blends":
+        from prag_ray.sessions.blends import Blends
+
+        return Blends(**self.choices["blends"])
+
+    @property
+    def served(self) -> "Name":
+        model = self.settings.sessions.model
+        if model == "ranker" and model not in self.choices["ndcg_at_20"]:
+            raise UserError("sessions.model=ranker: the log is too small for one. Use auto.")
+        return self.choices["winner"] if model == "auto" else model
+
+    def scorers(self, fit: str, gamma: float) -> "Scorers":
+        from prag_ray.sessions.signals import Scorers
+
+        log, settings = self.log.sessions(*FITTED_ON[fit]), self.settings
+        return Scorers(log, self.folder(fit), gamma, settings.sknn, settings.wknn)
+
+    def recommender(self, fit: str = "refit") -> "Recommender":
+        from prag_ray.sessions.ranker import Ranker
+        from prag_ray.sessions.recommender import Recommender
+
+        scorers, ranker = (
+            self.scorers(fit, self.choices["gamma"]),
+            Ranker.load(self.folder("ranker")),
+        )
+        return Recommender(self.log.items, scorers, self.blends, ranker, self.served)

@@ -68,7 +68,7 @@ def tune(run: Run, source: Source | None) -> None:
     def work(out: Location) -> Counts:
         from prag_ray.pipeline import training
 
-        return training.train(
+        return training.teach(
             run, "reader", partial(_lesson, examples, run.settings), run.settings.tuning, out
         )
 

@@ -15,11 +15,10 @@ from prag_ray.errors import UserError
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.settings import Settings
 from prag_ray.pipeline.tracking import Tracker
-from prag_ray.pipeline.workspace import OPTIONAL, STAGES, Workspace
+from prag_ray.pipeline.workspace import STAGES, Workspace
 
 Counts = dict[str, Any]
 
-_COMMANDS = dict.fromkeys(("retriever", "keywords", "marginal", "points"), "train")
 _LOG_SECONDS = 30  # between progress lines, where there is no terminal for a bar
 
 
@@ -66,10 +65,19 @@ class Run:
             cluster.connect()
             self._connected = True
 
+    @property
+    def has_reviews(self) -> bool:
+        """Also true before any data is there, so that the command asks for some."""
+        return "ingest" in self.workspace.stages or not self.has_events
+
+    @property
+    def has_events(self) -> bool:
+        return "events" in self.workspace.stages
+
     def require(self, *stages: str) -> None:
         """Refuses to go on unless the stages, and all before them, are current."""
-        for stage in (stage for stage in stages if stage not in OPTIONAL):
-            self.require(*STAGES[stage][0])
+        for stage in stages:
+            self.require(*STAGES[stage].needs)
             if not self.workspace.is_current(stage, self.settings):
                 state = (
                     "was run with other settings"
@@ -78,7 +86,7 @@ class Run:
                 )
                 raise UserError(
                     f"{self.workspace.root}: the stage '{stage}' {state}. "
-                    f"Use `prag {_COMMANDS.get(stage, stage)}` first, or `prag run` for them all."
+                    f"Use `prag {STAGES[stage].command}` first, or `prag run` for them all."
                 )
 
     def stage(
@@ -90,7 +98,7 @@ class Run:
         **notes: Any,
     ) -> None:
         """Has `work` fill the stage's folder, unless that result is committed already."""
-        self.require(*STAGES[name][0])
+        self.require(*STAGES[name].needs)
         fingerprint = self.workspace.fingerprint(name, self.settings, inputs)
         if self.workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
             self.say(name, "up to date")

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic import NonNegativeInt, PositiveInt, ValidationError
 
-from prag_ray.data.config import Config, DataConfig
+from prag_ray.data.config import Config, DataConfig, EventsConfig
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
 from prag_ray.explain.config import (
@@ -21,6 +21,7 @@ from prag_ray.explain.config import (
 )
 from prag_ray.metrics.config import EvaluateConfig
 from prag_ray.retrieve.config import MarginalConfig, RetrieverConfig
+from prag_ray.sessions.config import GruConfig, NeighboursConfig, RankerConfig, SessionsConfig
 
 PRESETS = Path(__file__).parents[1] / "presets"
 
@@ -46,6 +47,12 @@ class Settings(Config):
     reader: ReaderConfig = ReaderConfig()
     tuning: TuningConfig = TuningConfig()
     check: CheckConfig = CheckConfig()
+    events: EventsConfig = EventsConfig()
+    sessions: SessionsConfig = SessionsConfig()
+    sknn: NeighboursConfig = NeighboursConfig()
+    wknn: NeighboursConfig = NeighboursConfig(neighbours=300, sample=1000)
+    gru4rec: GruConfig = GruConfig()
+    ranker: RankerConfig = RankerConfig()
     evaluate: EvaluateConfig = EvaluateConfig()
 
     def flat(self) -> dict[str, Any]:
@@ -81,7 +88,7 @@ def names_a_model(name: str, value: Any) -> bool:
     """Whether the setting holds the name or folder of a pretrained model or an adapter."""
     if name == "reader.adapter":
         return value not in ("bundled", "none") and isinstance(value, str)
-    return name.endswith("model") and isinstance(value, str)
+    return name.endswith("model") and name != "sessions.model" and isinstance(value, str)
 
 
 def parse_value(name: str, text: str) -> Any:

@@ -7,28 +7,39 @@ from prag_ray.pipeline.embed import embed
 from prag_ray.pipeline.evaluate import evaluate
 from prag_ray.pipeline.explain import explain_test_pairs
 from prag_ray.pipeline.ingest import ingest
+from prag_ray.pipeline.inputs import Given
 from prag_ray.pipeline.report import report
 from prag_ray.pipeline.run import Run
-from prag_ray.pipeline.train import train
+from prag_ray.pipeline.sessions import train_recommender
+from prag_ray.pipeline.train import train_explainer
 
 
-def run_all(run: Run, reviews: Source | None, items: Source | None) -> None:
-    ingest(run, reviews, items)
-    embed(run)
+def run_all(run: Run, given: Given) -> None:
+    ingest(run, given)
+    if run.has_reviews:
+        embed(run)
     train(run)
-    explain_test_pairs(run)
+    if run.has_reviews:
+        explain_test_pairs(run)
     evaluate(run)
     report(run)
 
 
+def train(run: Run) -> None:
+    if run.has_reviews:
+        train_explainer(run)
+    if run.has_events:
+        train_recommender(run)
+
+
 def run_sample(run: Run) -> None:
-    """Every stage on the bundled sample, unless that would replace a user's own reviews."""
+    """Every stage on the bundled sample, unless that would replace a user's own data."""
     folder = run.workspace.root / "sample"
-    last = run.workspace.stages.get("ingest", {}).get("sources", {}).get("reviews")
-    if last and not last["uri"].endswith("/sample/synthetic_reviews.csv"):
-        raise UserError(f"{run.workspace.root}: holds other reviews. Give the demo a new folder.")
-    run.say("demo", "the sample is synthetic: its shop, shoppers and reviews are invented")
+    sources = (s for r in run.workspace.stages.values() for s in r.get("sources", {}).values())
+    if any("/sample/synthetic_" not in source["uri"] for source in sources):
+        raise UserError(f"{run.workspace.root}: holds other data. Give the demo a new folder.")
+    run.say("demo", "the sample is synthetic: its shop, shoppers, reviews and clicks are invented")
     files = sample_files()
     for name, content in files.items():
         (folder / name).write_bytes(content)
-    run_all(run, *(Source(str(folder / name)) for name in files))
+    run_all(run, Given(*(Source(str(folder / name)) for name in files)))

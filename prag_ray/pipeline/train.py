@@ -1,4 +1,4 @@
-"""The stages of `prag train`: the retriever, the keyword estimator, marginalisation and points."""
+"""The stages that train the explainer: retriever, keywords, marginal and points."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 UNTUNED_STRENGTH = 0.5  # where there is no validation pair to choose by
 
 
-def train(run: Run) -> None:
+def train_explainer(run: Run) -> None:
     _fit(run, "retriever", _retriever_lesson, run.settings.retriever)
     _fit(run, "keywords", _keyword_lesson, run.settings.keywords)
     run.stage("marginal", partial(_choose_strength, run), "strength {strength:g}".format_map)
@@ -36,7 +36,7 @@ def _fit(run: Run, stage: str, lesson: Callable[[Parts], "Lesson"], schedule: Sc
     def work(out: Location) -> Counts:
         from prag_ray.pipeline import training
 
-        return training.train(run, stage, partial(lesson, run.parts), schedule, out)
+        return training.teach(run, stage, partial(lesson, run.parts), schedule, out)
 
     def summary(counts: Counts) -> str:
         recall = f", recall@5 {counts['recall_at_5']:.3f}" if "recall_at_5" in counts else ""

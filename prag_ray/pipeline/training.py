@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,22 +18,35 @@ from prag_ray.pipeline.cluster import threads_each
 from prag_ray.pipeline.run import Counts, Run
 
 if TYPE_CHECKING:
-    from prag_ray.learn.loop import Lesson
+    from prag_ray.learn.loop import Lesson, Training
 
 _REPORT_SECONDS = 2
 _RETRIES = 2
 
 
-def train(
+def teach(
     run: Run, topic: str, lesson: Callable[[], "Lesson"], schedule: Schedule, out: Location
 ) -> Counts:
-    """Trains what `lesson` builds in each worker, and returns its figures and its curve."""
+    """`train` with the usual loop."""
+    return train(run, topic, partial(_loop, lesson, schedule, run.settings.seed), out)
+
+
+def _loop(lesson: Callable[[], "Lesson"], schedule: Schedule, seed: int) -> "Training":
+    from ray.train.torch import prepare_model
+
+    from prag_ray.learn.loop import Loop
+
+    return Loop(lesson(), schedule, seed, prepare_model)
+
+
+def train(run: Run, topic: str, build: Callable[[], "Training"], out: Location) -> Counts:
+    """Runs what `build` gives in each worker, and returns its figures and its curve."""
     result, status = out / "result.json", out / "status.json"
     if not result.exists():
         status.remove()
         with run.progress(topic) as show, _watching(status, show):
             run.connect()
-            _fit(run, lesson, schedule, out)
+            _fit(run, build, out)
         if not result.exists():
             raise UserError(f"{topic}: {status.read_json()['mistake']}")
     (out / "checkpoints").remove()
@@ -40,13 +54,13 @@ def train(
     return result.read_json()
 
 
-def _fit(run: Run, lesson: Callable[[], "Lesson"], schedule: Schedule, out: Location) -> None:
+def _fit(run: Run, build: Callable[[], "Training"], out: Location) -> None:
     from ray.train.torch import TorchTrainer
 
     workers, gpu = run.settings.compute.train_workers, run.settings.compute.device == "cuda"
     threads, seed = threads_each(workers, gpu, "compute.train_workers"), run.settings.seed
     TorchTrainer(
-        lambda: _work(lesson, schedule, seed, threads, out),
+        lambda: _work(build, seed, threads, out),
         scaling_config=ray.train.ScalingConfig(
             num_workers=workers, use_gpu=gpu, resources_per_worker={"CPU": threads, "GPU": int(gpu)}
         ),
@@ -60,13 +74,8 @@ def _fit(run: Run, lesson: Callable[[], "Lesson"], schedule: Schedule, out: Loca
     ).fit()
 
 
-def _work(
-    build: Callable[[], "Lesson"], schedule: Schedule, seed: int, threads: int, out: Location
-) -> None:
+def _work(build: Callable[[], "Training"], seed: int, threads: int, out: Location) -> None:
     import torch
-    from ray.train.torch import prepare_model
-
-    from prag_ray.learn.loop import Loop
 
     torch.set_num_threads(threads)
     torch.manual_seed(seed)
@@ -79,8 +88,7 @@ def _work(
             reported = time.monotonic()
 
     try:
-        lesson = build()
-        loop = Loop(lesson, schedule, seed, prepare_model)
+        loop = build()
         if checkpoint := ray.train.get_checkpoint():
             with checkpoint.as_directory() as folder:
                 loop.load(Path(folder))
@@ -95,7 +103,7 @@ def _work(
         return
     if leader:
         figures: dict[str, Any] = {"epochs": len(loop.curve) - 1, "best_epoch": loop.best_epoch}
-        (out / "result.json").write_json(figures | lesson.save(out) | {"curve": loop.curve})
+        (out / "result.json").write_json(figures | loop.finish(out) | {"curve": loop.curve})
 
 
 @contextmanager

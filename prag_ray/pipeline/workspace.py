@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -15,29 +16,52 @@ from prag_ray.pipeline.settings import Settings, names_a_model, resolve
 
 FORMAT = 1
 
-#: Each stage, in order, with the stages that it reads and the settings that change its result.
+
+class Stage(NamedTuple):
+    needs: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # that change its result
+    uses: tuple[str, ...] = ()  # stages that it reads if they are current, or else does without
+    command: str = "train"
+
+
 STAGES = {
-    "ingest": ((), ("seed", "data")),
-    "embed": (("ingest",), ("encoder",)),
-    "retriever": (("embed",), ("retriever",)),
-    "keywords": (("embed",), ("keywords",)),
-    "marginal": (("retriever",), ("marginal",)),
-    "points": (("embed",), ("points", "reader.languages")),
-    "reader": ((), ("tuning", "reader.model", "reader.adapter", "explain.method")),
-    "explain": (("marginal", "keywords", "points", "reader"), ("explain", "reader", "check")),
-    "mirror": (("embed",), ("retriever",)),
-    "evaluate": (("explain", "mirror"), ("evaluate",)),
-    "report": (("evaluate",), ()),
+    "titles": Stage(command="ingest"),
+    "ingest": Stage((), ("seed", "data"), command="ingest"),
+    "events": Stage((), ("seed", "events", "data.split", "data.dates"), command="ingest"),
+    "items": Stage(uses=("titles", "ingest", "events"), command="ingest"),
+    "embed": Stage(("ingest",), ("encoder",), command="embed"),
+    "retriever": Stage(("embed",), ("retriever",)),
+    "keywords": Stage(("embed",), ("keywords",)),
+    "marginal": Stage(("retriever",), ("marginal",)),
+    "points": Stage(("embed",), ("points", "reader.languages")),
+    "reader": Stage((), ("tuning", "reader.model", "reader.adapter", "explain.method")),
+    "explain": Stage(
+        ("marginal", "keywords", "points"), ("explain", "reader", "check"), ("reader",), "explain"
+    ),
+    "gru4rec": Stage(("events",), ("gru4rec",)),
+    "ranker": Stage(("gru4rec",), ("sknn", "wknn", "ranker")),
+    "refit": Stage(("events",), ("gru4rec",)),
+    "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
+    "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
+    "replay": Stage(("ranker", "refit"), command="evaluate"),
+    "evaluate": Stage((), ("sessions",), ("score", "replay"), "evaluate"),
+    "report": Stage(("evaluate", "items"), command="report"),
 }
-#: Stages that are read if they are current, and otherwise done without.
-OPTIONAL = ("reader", "mirror")
-#: The stages that an explainer needs.
-MODEL = ("ingest", "embed", "retriever", "keywords", "marginal", "points")
+#: The stages that make up each model.
+MODELS = {
+    "explainer": Stage(
+        ("ingest", "items", "embed", "retriever", "keywords", "marginal", "points"),
+        uses=("reader",),
+    ),
+    "recommender": Stage(("events", "items", "ranker", "refit")),
+}
 #: What users see at the top of the workspace, and the stage that it is copied from.
 VIEWS = {
     "reviews": "ingest",
-    "items": "ingest",
     "rejected": "ingest",
+    "events": "events",
+    "rejected_events": "events",
+    "items": "items",
     "explanations": "explain",
     "metrics.json": "evaluate",
     "report.html": "report",
@@ -63,14 +87,14 @@ def recipe(settings: Settings, sections: tuple[str, ...]) -> str:
 
 
 class Workspace:
-    """The manifest holds `format`, `settings`, the committed `stages`, and `model`.
+    """The manifest holds `format`, `settings`, the committed `stages`, and `models`.
 
-    `model` names the last complete set of the stages in `MODEL`, with its settings. Those folders
-    stay while a rerun replaces them one by one, so that readers always have a whole model.
+    `models` names the last complete set of stages of each of `MODELS`, with its settings. Those
+    folders stay while a rerun replaces them one by one, so readers always have a whole model.
     """
 
     def __init__(self, uri: str | os.PathLike[str]) -> None:
-        self.root = Location.of(uri)
+        self.root, self._held = Location.of(uri), False
         self._read()
 
     @property
@@ -93,8 +117,8 @@ class Workspace:
 
     def fingerprint(self, stage: str, settings: Settings, inputs: Any = None) -> str:
         """Names the result of a stage, given the current stages that it reads."""
-        needs, sections = STAGES[stage]
-        upstream = self.current(needs, settings)
+        needs, sections, uses, _ = STAGES[stage]
+        upstream = self.current(needs + uses, settings)
         return digest(stage, upstream, recipe(settings, sections), inputs)
 
     def current(self, stages: Iterable[str], settings: Settings) -> dict[str, str]:
@@ -110,22 +134,42 @@ class Workspace:
 
     def commit(self, stage: str, record: dict[str, Any], settings: Settings) -> None:
         """Makes the stage's folder the current one, and forgets the stages built on the old one."""
-        replaced = {stage}
-        for later, (needs, _) in STAGES.items():
-            if replaced.intersection(needs):
-                replaced.add(later)
-        kept = {name: old for name, old in self.stages.items() if name not in replaced}
-        self.manifest["stages"] = kept | {stage: record}
-        self.remember(settings)
-        for folder in (self.root / "stages" / stage).children():
-            if folder.name not in self._in_use(stage):
-                folder.remove()  # also what killed runs left
+        self._drop(stage)
+        self.stages[stage] = record
+        if not self._held:
+            self.remember(settings)
+            self._sweep(stage)
+
+    def forget(self, stage: str) -> None:
+        """Gives up a stage for good, with the stages and the models that are built on it."""
+        if stage in self.stages:
+            self._drop(stage)
+            models = self.manifest["models"]
+            self.manifest["models"] = {n: m for n, m in models.items() if stage not in m["stages"]}
+
+    @contextmanager
+    def together(self, settings: Settings) -> Iterator[None]:
+        """The stages that are committed inside take effect all at once, or not at all."""
+        before, self._held = deepcopy(self.manifest), True
+        try:
+            yield
+            self.remember(settings)
+        except UserError:
+            self.manifest = before
+            raise
+        finally:
+            self._held = False
+            for stage in (name for name in STAGES if STAGES[name].command == "ingest"):
+                self._sweep(stage)
 
     def remember(self, settings: Settings) -> None:
         """Writes the manifest, then brings the other files into line with it."""
         self.manifest["settings"] = settings.model_dump(mode="json")
-        if (stages := self.current((*MODEL, "reader"), settings)).keys() >= set(MODEL):
-            self.manifest["model"] = {"stages": stages, "settings": self.manifest["settings"]}
+        for name, model in MODELS.items():
+            stages = self.current(model.needs + model.uses, settings)
+            if stages.keys() >= set(model.needs):
+                whole = {"stages": stages, "settings": self.manifest["settings"]}
+                self.manifest["models"][name] = whole
         file = self.root / "manifest.json"
         before = file.read_json()
         if before != self.manifest:
@@ -179,13 +223,28 @@ class Workspace:
             self.manifest: dict[str, Any] = (
                 file.read_json()
                 if file.exists()
-                else {"format": FORMAT, "settings": {}, "stages": {}}
+                else {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}
             )
             newer = self.manifest["format"] > FORMAT
         except (ValueError, LookupError, TypeError):
             raise UserError(f"{file}: not a prag-ray manifest. Name another folder.") from None
         if newer:
             raise UserError(f"{file}: written by a later release of prag-ray. Upgrade to open it.")
+
+    def _drop(self, stage: str) -> None:
+        """Takes the stage, and those built on it, out of the manifest."""
+        dropped = {stage}
+        for later, (needs, _, uses, _) in STAGES.items():
+            if dropped.intersection(needs + uses):
+                dropped.add(later)
+        self.manifest["stages"] = {n: old for n, old in self.stages.items() if n not in dropped}
+
+    def _sweep(self, stage: str) -> None:
+        """Removes what failed or killed runs left."""
+        stored = _fingerprints((self.root / "manifest.json").read_json(), stage)
+        for folder in (self.root / "stages" / stage).children():
+            if folder.name not in stored:
+                folder.remove()
 
     def _in_use(self, stage: str) -> set[str]:
         return _fingerprints(self.manifest, stage)
@@ -207,4 +266,4 @@ class Workspace:
 
 def _fingerprints(manifest: dict[str, Any], stage: str) -> set[str]:
     committed = manifest["stages"].get(stage, {}).get("fingerprint")
-    return {committed, manifest.get("model", {}).get("stages", {}).get(stage)} - {None}
+    return {committed, *(m["stages"].get(stage) for m in manifest["models"].values())} - {None}

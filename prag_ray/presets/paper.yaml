@@ -31,3 +31,13 @@ reader:
   cpu_precision: float32
 check:
   enabled: false
+# GRU4Rec as in the study of popularity bias. What that leaves out is GRU4Rec's own default.
+gru4rec:
+  batch_size: 64
+  sampling_power: 0.5
+  regularisation: 1
+  elu: 0.5
+  embedding_dropout: 0
+  hidden_dropout: 0.3
+  learning_rate: 0.03
+  momentum: 0.1

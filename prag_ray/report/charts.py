@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 
 
 def line_chart(
-    lines: Mapping[str, Mapping[float, float]], x_label: str, chosen: float | None = None
+    lines: Mapping[str, Mapping[str, float]], x_label: str, chosen: float | None = None
 ) -> str:
-    """An SVG data URI, with a rule at the `chosen` x."""
+    """An SVG data URI, with a rule at the `chosen` x. Each line maps x, written out, to y."""
     figure = Figure(figsize=(3.6, 2.4), layout="constrained")
     axes = figure.subplots()
     for label, points in lines.items():
-        axes.plot(list(points), list(points.values()), marker=".", label=label)
+        axes.plot(list(map(float, points)), list(points.values()), marker=".", label=label)
     if chosen is not None:
         axes.axvline(chosen, color="grey", linestyle=":", label="chosen")
     axes.set_xlabel(x_label)
@@ -28,7 +28,7 @@ def line_chart(
 
 def loss_chart(curve: Sequence[Mapping[str, float]], best_epoch: int) -> str:
     lines = {
-        label: {float(epoch): point[name] for epoch, point in enumerate(curve) if name in point}
+        label: {str(epoch): point[name] for epoch, point in enumerate(curve) if name in point}
         for label, name in (("training", "train_loss"), ("validation", "valid_loss"))
     }
-    return line_chart(lines, "epoch", best_epoch)
+    return line_chart({label: line for label, line in lines.items() if line}, "epoch", best_epoch)

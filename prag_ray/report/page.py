@@ -41,5 +41,5 @@ def in_context(review: str, start: int, end: int) -> tuple[str, str, str]:
 def render(**content: Any) -> str:
     loader = FileSystemLoader(Path(__file__).parent)
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.filters["shown"] = format
+    environment.filters |= {"shown": format, "readable": readable}
     return environment.get_template("report.html.j2").render(rows=ROWS, **content)

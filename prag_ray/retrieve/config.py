@@ -7,6 +7,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from prag_ray.data.config import Config, Share
 from prag_ray.learn.config import Schedule
 
+SESSION_ITEMS = 4  # the latest of a session, whose reviews stand in for an unknown user's own
+
 
 class RetrieverConfig(Schedule):
     tie: Literal["user", "item"] = "user"

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.retrieve.biases import Biases
@@ -64,13 +64,30 @@ class Histories:
         return np.sum([counts[b] @ self.item_means[b] for b in blocks], 0) / counts.sum()
 
     def batch(
-        self, users: np.ndarray, items: np.ndarray, targets: np.ndarray | None = None
+        self,
+        users: np.ndarray,
+        items: np.ndarray,
+        targets: np.ndarray | None = None,
+        seen: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
-        """The arguments of `RetrieverModel.forward`. `targets` are the rows being predicted."""
+        """The arguments of `RetrieverModel.forward`. `targets` are the rows being predicted.
+
+        `seen` has a row of items for each pair, whose reviews stand in for the user's own.
+        """
         cap = self._config.tokens
-        by_user = self.users.take(
-            users, self._config.history if self._config.skip else cap, targets
-        )
+        length = self._config.history if self._config.skip else cap
+        by_user = self.users.take(users, length, targets)
+        reviewed = np.where(by_user == NO_ROW, NO_ROW, self.catalogue.item[by_user])
+        if seen is not None and (seen != UNKNOWN).any():
+            borrowed = self.items.take(seen.ravel(), max(1, length // seen.shape[1]))
+            borrowed = borrowed.reshape(*seen.shape, -1).swapaxes(1, 2).reshape(len(seen), -1)
+            # Their taste is how they differ from the pair's item, as they cannot from their own.
+            both = (
+                (by_user, borrowed),
+                (reviewed, np.where(borrowed == NO_ROW, NO_ROW, items[:, None])),
+            )
+            order = np.argsort(np.hstack(both[0]) == NO_ROW, 1, kind="stable")[:, :length]
+            by_user, reviewed = (np.take_along_axis(np.hstack(rows), order, 1) for rows in both)
         by_item = self.items.take(items, cap, targets)
         rows = np.hstack([by_user[:, :cap], by_item])
         batch = {
@@ -86,7 +103,6 @@ class Histories:
             if targets is not None:
                 inside = torch.from_numpy(self.visible[targets, None]).float()
                 total, count = total - inside * _gather(self.vectors, targets), count - inside
-            reviewed = np.where(by_user == NO_ROW, NO_ROW, self.catalogue.item[by_user])
             batch["item_sum"], batch["item_count"] = total, count
             batch["taste_sum"] = _total(self.vectors, by_user) - _total(self.item_means, reviewed)
             batch["taste_count"] = torch.from_numpy(by_user != NO_ROW).sum(1, keepdim=True).float()

@@ -104,8 +104,12 @@ class Retriever:
         users: np.ndarray,
         items: np.ndarray,
         ids: tuple[np.ndarray, np.ndarray] | None = None,
+        seen: np.ndarray | None = None,
     ) -> Prediction:
-        """`ids` are the users and items whose id embeddings stand in for the pairs' own."""
+        """`ids` are the users and items whose id embeddings stand in for the pairs' own.
+
+        `seen` is as for `Histories.batch`.
+        """
         if not len(users):
             return Prediction(
                 np.zeros((0, self.histories.vectors.shape[1])), np.zeros(0), np.zeros(0)
@@ -113,7 +117,8 @@ class Retriever:
         outputs, size = [], max(1, BATCH_TOKENS // (2 * self.config.tokens))
         for start in range(0, len(users), size):
             chunk = slice(start, start + size)
-            batch = self.histories.batch(users[chunk], items[chunk])
+            stand_ins = None if seen is None else seen[chunk]
+            batch = self.histories.batch(users[chunk], items[chunk], seen=stand_ins)
             if ids:
                 batch["user"] = torch.from_numpy(self.histories.user_ids[ids[0][chunk]])
                 batch["item"] = torch.from_numpy(self.histories.item_ids[ids[1][chunk]])

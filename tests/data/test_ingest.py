@@ -48,7 +48,7 @@ def read(tmp_path_factory):
         folder = tmp_path_factory.mktemp("ingest")
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         source = Source(str(folder / name), columns or {}, encoding)
-        counts = ingest(source, None, DataConfig(**config), seed, Location.of(folder / "out"))
+        counts = ingest(source, DataConfig(**config), seed, Location.of(folder / "out"))
         return counts, pq.read_table(folder / "out/reviews").to_pylist(), folder / "out"
 
     return run

@@ -5,8 +5,9 @@ import pytest
 
 from prag_ray.data.splits import TEST
 from prag_ray.encode.encoder import Encoder
+from prag_ray.metrics.intervals import mean_interval
 from prag_ray.metrics.scorer import ShardText, agreement, score_texts
-from prag_ray.metrics.texts import feature_use, mean_interval, variety
+from prag_ray.metrics.texts import feature_use, variety
 
 
 def test_variety_by_hand():

@@ -11,7 +11,12 @@ def test_users_text_stays_text():
         "scale": [1, 5]
     }
     page = render(
-        name=MARKUP, data=data, metrics={}, settings={"a": MARKUP}, charts={}, examples=[example]
+        name=MARKUP,
+        counts={"ingest": data},
+        metrics={},
+        settings={"a": MARKUP},
+        charts={},
+        examples=[example],
     )
     assert "<img" not in page
     assert "<mark>&lt;img src=x onerror=alert(1)&gt;</mark>" in page

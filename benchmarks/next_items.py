@@ -1,0 +1,33 @@
+"""Each model's accuracy in a finished workspace: python benchmarks/next_items.py DIR [HISTORY]
+
+With HISTORY, only the targets with at least that many events before them count.
+"""
+
+import sys
+
+from prag_ray.metrics.rankings import gains
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.score_sessions import scored
+from prag_ray.pipeline.sessions import pieces, read_trials
+from prag_ray.pipeline.workspace import Workspace
+from prag_ray.sessions.config import MODELS
+from prag_ray.sessions.trials import joined
+
+
+def main(folder: str, history: str = "1") -> None:
+    workspace = Workspace(folder)
+    parts = Parts.committed(workspace, workspace.settings())
+    split, _, sessions = scored(parts)
+    trials = joined(read_trials(parts.folder("replay") / "trials", range(len(pieces(sessions)))))
+    targets = sessions.targets()
+    counted = targets - sessions.starts[sessions.owners()[targets]] >= int(history)
+    print(
+        f"{counted.sum():,} {split} targets, γ {parts.choices['gamma']:.2f}, {parts.served} serves"
+    )
+    for model in (model for model in MODELS if model in trials):
+        found = gains(trials[model][counted])
+        print(f"{model:<9} HR@20 {found['hr'].mean():.4f}  MRR@20 {found['mrr'].mean():.4f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

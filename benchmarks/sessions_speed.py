@@ -1,0 +1,69 @@
+"""SKNN, GRU4Rec's step and one session's list: python benchmarks/sessions_speed.py DIR"""
+
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import torch
+from harness import Rates
+from plain_sknn import PlainSknn
+from torch import Tensor
+
+from prag_ray.data.splits import TEST
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.workspace import Workspace
+from prag_ray.sessions.gru_training import GruTraining
+from prag_ray.sessions.ranking import CUTOFF, best
+
+PREFIXES, STEPS = 5000, 200
+
+
+class DenseTraining(GruTraining):
+    """The same step, with Adagrad over the whole table of items."""
+
+    def update_items(self, rows: Tensor, gradient: Tensor) -> None:
+        dense = torch.zeros_like(self.model.items).index_copy_(0, rows, gradient)
+        self._adagrad(*self._tensors("items"), dense)
+
+
+def main(folder: str) -> None:
+    parts = Parts.complete(Workspace(folder), model="recommender")
+    recommender, settings = parts.recommender(), parts.settings
+    scorers, tests = recommender.scorers, parts.log.sessions(TEST)
+    prefixes = [s[:n].astype(np.int64) for s in tests for n in range(1, len(s))][:PREFIXES]
+
+    def fast(session: np.ndarray) -> np.ndarray:
+        items, scores = scorers.neighbours.sknn(session, settings.sknn)
+        return items[best(scores, scorers.order[items], CUTOFF)]
+
+    plain = PlainSknn((s.tolist() for s in scorers.log), **settings.sknn.model_dump())
+    rates, lists = Rates("lists"), [prefix.tolist() for prefix in prefixes]
+    fast(prefixes[0])
+    rates.time(
+        "SKNN, plain", len(lists), lambda: [plain.scores(s).most_common(CUTOFF) for s in lists]
+    )
+    rates.time("SKNN", len(lists), lambda: list(map(fast, prefixes)))
+
+    rates, config = Rates("events"), settings.gru4rec
+    for name, kind in (("GRU4Rec, dense updates", DenseTraining), ("GRU4Rec", GruTraining)):
+        training = kind(scorers.log, len(scorers.counts), config, 0, "cpu")
+        step, rows = (
+            partial(training.step, rng=np.random.default_rng(0)),
+            training.timetable[:STEPS],
+        )
+        rates.time(name, rows.size, partial(list, map(step, rows)))
+
+    sessions = [[parts.log.items[code] for code in prefix] for prefix in lists]
+    recommender.recommend(sessions[0])
+    times = []
+    for session in sessions:
+        started = time.perf_counter()
+        recommender.recommend(session)
+        times.append(1000 * (time.perf_counter() - started))
+    median, slow = np.quantile(times, [0.5, 0.99])
+    print(f"one session by {recommender.model}: median {median:.2f} ms, p99 {slow:.2f} ms")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

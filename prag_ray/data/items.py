@@ -1,0 +1,24 @@
+"""The list of items, with their titles."""
+
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from prag_ray.data.passages import readable
+from prag_ray.data.tables import Source, strings
+
+
+def read_titles(source: Source) -> dict[str, str]:
+    titles = {}
+    with source.open(source.refuse) as batches:
+        columns = source.find(batches.schema.names, ("item", "title"))
+        for batch in batches:
+            for item, title in zip(*(strings(batch[c]) for c in columns.values()), strict=True):
+                if item.strip() and title.strip():
+                    titles[item.strip()] = readable(title)
+    return titles
+
+
+def titles_table(titles: Mapping[str, str | None]) -> pa.Table:
+    columns = [list(titles), list(titles.values())]
+    return pa.table(columns, pa.schema({"item": pa.string(), "title": pa.string()}))

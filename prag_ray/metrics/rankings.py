@@ -1,0 +1,40 @@
+"""The accuracy of next-item lists, from each target's rank."""
+
+import numpy as np
+
+from prag_ray.metrics.intervals import mean_interval
+from prag_ray.sessions.ranking import CUTOFF
+
+TAIL = 0.2
+
+
+def gains(ranks: np.ndarray) -> dict[str, np.ndarray]:
+    """Each target's share of HR, MRR and NDCG."""
+    hit = ranks <= CUTOFF
+    return {"hr": hit * 1.0, "mrr": hit / ranks, "ndcg": hit / np.log2(ranks + 1.0)}
+
+
+def accuracy(
+    ranks: np.ndarray, sessions: np.ndarray, popularity: np.ndarray, seed: int
+) -> dict[str, float]:
+    """With intervals over sessions, and HR on the fifth of targets of least `popularity`."""
+    figures = {}
+    for name, values in gains(ranks).items():
+        keys = (f"{name}_at_{CUTOFF}{bound}" for bound in ("", "_low", "_high"))
+        figures |= dict(zip(keys, mean_interval(values, sessions, seed), strict=True))
+    tail = lowest(popularity, TAIL)
+    return figures | {f"tail_hr_at_{CUTOFF}": float(np.mean(ranks[tail] <= CUTOFF))}
+
+
+def exposure(listed: np.ndarray, counts: np.ndarray) -> dict[str, float]:
+    """From how often each item was listed, and its training events."""
+    return {
+        "coverage": np.count_nonzero(listed) / np.count_nonzero(counts),
+        "popularity": float(np.average(counts, weights=listed)),
+    }
+
+
+def lowest(values: np.ndarray, share: float) -> np.ndarray:
+    """The places of that share of the values, at least one. Ties are parted at random."""
+    shuffled = np.random.default_rng(0).permutation(len(values))
+    return np.lexsort((shuffled, values))[: max(1, round(share * len(values)))]

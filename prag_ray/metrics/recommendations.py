@@ -1,0 +1,37 @@
+"""From the replayed targets to the next-item figures of `metrics.json`."""
+
+from typing import Any
+
+import numpy as np
+
+from prag_ray.metrics.popularity import by_decile, correlation, distribution, strata, weight_sweep
+from prag_ray.metrics.rankings import accuracy, exposure
+from prag_ray.sessions.blends import Blends
+from prag_ray.sessions.config import MODELS
+from prag_ray.sessions.propensity import item_propensity
+
+
+def summarise_lists(
+    trials: dict[str, np.ndarray], counts: np.ndarray, gamma: float, blends: Blends, seed: int
+) -> dict[str, Any]:
+    """`trials` are those of `for_scoring`, with each target's `session`."""
+    z, sweep, popularity = trials["z"], trials["sweep"], counts[trials["target"]]
+    ranks: dict[str, np.ndarray] = {model: trials[model] for model in MODELS if model in trials}
+    shuffled = np.random.default_rng(seed).permutation(z)
+    controls = {f"{b}_shuffled": blends.ranks(b, shuffled, sweep) for b in ("fixed", "dynamic")}
+    figures = {
+        model: accuracy(of_model, trials["session"], popularity, seed)
+        for model, of_model in (ranks | controls).items()
+    }
+    for model, listed in zip(ranks, trials["listed"].sum(0), strict=True):
+        figures[model] |= exposure(listed, counts)
+    propensity = np.log(item_propensity(counts, gamma))
+    study = {
+        "items": distribution(propensity[counts > 0]),
+        "target_by_history": by_decile(propensity[trials["target"]], z),
+        "by_target": strata(ranks, popularity),
+        "by_history": strata(ranks, z),
+        "correlation": correlation(propensity[trials["target"]], z),
+        "weights": weight_sweep(z, sweep, blends.threshold),
+    }
+    return {"sessions": figures, "popularity": study}

@@ -1,0 +1,79 @@
+"""Examples for the report and the terminal: explained test pairs, and explained sessions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from prag_ray.api import Model
+from prag_ray.data.location import Location, part
+from prag_ray.data.splits import TRAIN
+from prag_ray.encode.config import Device
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.run import Run
+from prag_ray.pipeline.score_sessions import scored
+
+EXAMPLES = 24
+SESSIONS, CLICKS, LISTED = 4, 2, 3
+
+
+def sample_pairs(parts: Parts) -> list[dict[str, Any]]:
+    """A few rows from each of a few shards, with their titles and their citations in context."""
+    from prag_ray.report.page import in_context
+
+    catalogue, rng, examples = parts.catalogue, np.random.default_rng(parts.settings.seed), []
+    files = (parts.folder("explain") / "explanations").children()
+    for number in rng.permutation(len(files))[:EXAMPLES]:
+        table = files[number].read_table()
+        examples += table.take(
+            rng.permutation(len(table))[: max(1, EXAMPLES // len(files))]
+        ).to_pylist()
+    titles = (parts.folder("items") / "items" / part(0)).read_table()
+    for example in examples:
+        example["title"] = titles.filter(pc.field("item") == example["item"])["title"][0].as_py()
+        items = [example["item"]]
+        if parts.settings.explain.method == "paper":  # it also cites the user's other reviews
+            own = catalogue.item[catalogue.user == catalogue.users.codes([example["user"]])[0]]
+            items += [catalogue.items[code] for code in own]
+        rows = np.concatenate([catalogue.rows_of(code) for code in catalogue.items.codes(items)])
+        places = dict(zip(catalogue.values("review_id", rows), rows, strict=True))
+        texts = catalogue.texts(
+            np.array([places[c["review_id"]] for c in example["citations"]], int)
+        )
+        example["marked"] = [
+            (c["review_id"], in_context(text, c["start"], c["end"]))
+            for c, text in zip(example["citations"], texts, strict=True)
+        ]
+    return examples
+
+
+def sample_sessions(run: Run, out: Location) -> list[dict[str, Any]]:
+    """The first clicks of a few held-out sessions, each with its `next` items."""
+    from prag_ray.pipeline.shards import map_shards
+
+    device = run.settings.compute.device if run.has_reviews else "cpu"
+    return map_shards(run, "report", partial(_lister, run.parts), [0], out, device)[0]
+
+
+def _lister(parts: Parts, device: Device, threads: int) -> Callable[[int], list[dict[str, Any]]]:
+    model, sessions = Model(lambda _: parts), scored(parts)[2] or parts.log.sessions(TRAIN)
+    titles = (parts.folder("items") / "items" / part(0)).read_table()
+
+    def title(item: str) -> str:
+        return titles.filter(pc.field("item") == item)["title"][0].as_py() or item
+
+    def example(number: int) -> dict[str, Any]:
+        start, end = sessions.starts[number : number + 2]
+        clicks = [parts.log.items[code] for code in sessions.items[start:end][:CLICKS]]
+        listed = model.recommend(
+            clicks, k=LISTED, exclude=clicks, explain="explain" in parts.stages
+        )
+        return {
+            "session": list(map(title, clicks)),
+            "next": [found | {"title": title(found["item"])} for found in listed],
+        }
+
+    chosen = np.random.default_rng(parts.settings.seed).permutation(len(sessions))[:SESSIONS]
+    return lambda _: list(map(example, chosen))

@@ -1,0 +1,39 @@
+"""Tunes the blends and trains the ranker on some validation targets, and compares on the rest."""
+
+import numpy as np
+
+from prag_ray.metrics.rankings import gains
+from prag_ray.sessions.blends import BLENDS, Blends, tune_blends
+from prag_ray.sessions.config import MODELS, RankerConfig
+from prag_ray.sessions.ranker import MIN_SLATES, Examples, Ranker
+from prag_ray.sessions.ranking import CUTOFF, rank_of
+from prag_ray.sessions.trials import Arrays, joined
+
+
+def choose(
+    tuning: list[Arrays], jury: list[Arrays], config: RankerConfig, seed: int, threads: int
+) -> tuple[Blends, Ranker | None, dict[str, float]]:
+    """Takes pieces from `trials.for_tuning`. The last result is each model's NDCG on the jury."""
+    if not tuning:
+        return Blends(), None, {}
+    seen, unseen = joined(tuning), joined(jury)
+    blends, ranker = tune_blends(seen["z"], seen["sweep"]), None
+    ranks = {model: unseen[model] for model in MODELS if model in unseen}
+    ranks |= {blend: blends.ranks(blend, unseen["z"], unseen["sweep"]) for blend in BLENDS}
+    if np.count_nonzero(seen["size"]) >= MIN_SLATES:
+        ranker = Ranker.fit(examples(seen), config, seed, threads)
+        ranks["ranker"] = np.full(len(unseen["size"]), CUTOFF + 1)
+        ranks["ranker"][unseen["size"] > 0] = _ranks(ranker, examples(unseen), threads)
+    return blends, ranker, {model: gains(r)["ndcg"].mean() for model, r in ranks.items()}
+
+
+def examples(trials: Arrays) -> Examples:
+    held = trials["size"] > 0
+    return Examples(trials["features"], trials["size"][held], trials["place"][held])
+
+
+def _ranks(ranker: Ranker, slates: Examples, threads: int) -> list[int]:
+    if not len(slates.sizes):
+        return []
+    scores = np.split(ranker.scores(slates.features, threads), np.cumsum(slates.sizes)[:-1])
+    return list(map(rank_of, scores, slates.places))

@@ -1,0 +1,42 @@
+"""Settings of the next-item models."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from prag_ray.data.config import Config
+
+Name = Literal["popular", "sknn", "wknn", "gru4rec", "constant", "fixed", "dynamic", "ranker"]
+MODELS: tuple[Name, ...] = get_args(Name)
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
+class SessionsConfig(Config):
+    model: Literal["auto"] | Name = "auto"
+
+
+class NeighboursConfig(Config):
+    neighbours: PositiveInt = 100
+    sample: PositiveInt = 500
+
+
+class GruConfig(Config):
+    units: PositiveInt = 100
+    batch_size: PositiveInt = 128  # sessions side by side, over all workers
+    negatives: PositiveInt = 2048
+    sampling_power: NonNegativeFloat = 0.3
+    regularisation: NonNegativeFloat = 0.9
+    elu: PositiveFloat = 1.0
+    embedding_dropout: Fraction = 0.5
+    hidden_dropout: Fraction = 0.3
+    learning_rate: PositiveFloat = 0.05
+    momentum: Fraction = 0.15
+    epochs: PositiveInt = 10
+
+
+class RankerConfig(Config):
+    targets: PositiveInt = 80_000
+    trees: PositiveInt = 200
+    leaves: Annotated[int, Field(ge=2)] = 31
+    learning_rate: PositiveFloat = 0.1

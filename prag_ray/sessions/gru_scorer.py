@@ -1,0 +1,39 @@
+"""A trained GRU4Rec without torch, whose overhead would be most of a session's time."""
+
+import numpy as np
+import safetensors.numpy
+from numba import njit
+
+from prag_ray.data.location import Location
+
+WEIGHTS = "gru4rec.safetensors"
+
+
+class GruScorer:
+    def __init__(self, folder: Location) -> None:
+        weights = safetensors.numpy.load((folder / WEIGHTS).read_bytes())
+        self.embeddings = np.ascontiguousarray(weights["items"][:, :-1])
+        self._biases = weights["items"][:, -1].copy()
+        self._cell = [
+            weights[f"cell.{k}_{side}"] for side in ("ih", "hh") for k in ("weight", "bias")
+        ]
+
+    def scores(self, session: np.ndarray) -> np.ndarray:
+        """Each item's score, before the ELU, which would tie the worst of them."""
+        return self.embeddings @ _state(self.embeddings[session], *self._cell) + self._biases
+
+
+@njit(cache=True)
+def _state(
+    inputs: np.ndarray, w_in: np.ndarray, b_in: np.ndarray, w_own: np.ndarray, b_own: np.ndarray
+) -> np.ndarray:
+    units = inputs.shape[1]
+    state = np.zeros(units, np.float32)
+    for step in range(len(inputs)):
+        new, old = w_in @ inputs[step] + b_in, w_own @ state + b_own
+        for i in range(units):
+            reset = 1 / (1 + np.exp(-new[i] - old[i]))
+            stay = 1 / (1 + np.exp(-new[units + i] - old[units + i]))
+            proposal = np.tanh(new[2 * units + i] + reset * old[2 * units + i])
+            state[i] = stay * state[i] + (1 - stay) * proposal
+    return state

@@ -1,0 +1,62 @@
+"""LightGBM's LambdaRank over each session's slate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from prag_ray.data.location import Location
+from prag_ray.sessions.config import RankerConfig
+from prag_ray.sessions.ranking import CUTOFF
+
+FILE = "ranker.txt"
+MIN_SLATES = 50
+
+
+class Examples(NamedTuple):
+    """Slates that hold their target, one after another."""
+
+    features: np.ndarray
+    sizes: np.ndarray
+    places: np.ndarray  # of each target in its slate
+
+
+class Ranker:
+    def __init__(self, text: str) -> None:
+        import lightgbm
+
+        self._text, self._trees = text, lightgbm.Booster(model_str=text)
+
+    @classmethod
+    def fit(cls, examples: Examples, config: RankerConfig, seed: int, threads: int) -> "Ranker":
+        import lightgbm
+
+        labels = np.zeros(len(examples.features), np.float32)
+        labels[np.cumsum(examples.sizes) - examples.sizes + examples.places] = 1
+        options = {
+            "objective": "lambdarank",
+            "lambdarank_truncation_level": CUTOFF + 10,
+            "num_leaves": config.leaves,
+            "learning_rate": config.learning_rate,
+            "min_data_in_leaf": 100,
+            "lambda_l2": 10,
+            "feature_fraction": 0.5,
+            "max_bin": 63,
+            "deterministic": True,
+            "force_col_wise": True,
+            "seed": seed,
+            "num_threads": threads,
+            "verbosity": -1,
+        }
+        data = lightgbm.Dataset(examples.features, labels, group=examples.sizes)
+        return cls(lightgbm.train(options, data, config.trees).model_to_string())
+
+    @classmethod
+    def load(cls, folder: Location) -> "Ranker | None":
+        """None where the log was too small to train one."""
+        return cls((folder / FILE).read_bytes().decode()) if (folder / FILE).exists() else None
+
+    def save(self, folder: Location) -> None:
+        (folder / FILE).write_bytes(self._text.encode())
+
+    def scores(self, features: np.ndarray, threads: int = 1) -> np.ndarray:
+        return np.asarray(self._trees.predict(features, num_threads=threads))

@@ -1,0 +1,34 @@
+"""From a score for every item to a list, or to the place of one item in it."""
+
+import numpy as np
+from numba import njit
+
+CUTOFF = 20
+
+
+@njit(cache=True)
+def best(scores: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` highest scores. Of equal ones, the least `order` comes first."""
+    kept = np.empty(min(count, len(scores)), np.int64)
+    size, floor = 0, -np.inf
+    for new in range(len(scores) if count else 0):
+        score = scores[new]
+        if score < floor or score == -np.inf:
+            continue
+        if size < len(kept):
+            size += 1
+        elif score == floor and order[new] > order[kept[-1]]:
+            continue
+        place = size - 1
+        while place and (scores[kept[place - 1]], -order[kept[place - 1]]) < (score, -order[new]):
+            kept[place] = kept[place - 1]
+            place -= 1
+        kept[place] = new
+        if size == len(kept):
+            floor = scores[kept[-1]]
+    return kept[:size]
+
+
+def rank_of(scores: np.ndarray, target: int) -> int:
+    """From 1. The target comes after every item that it ties with."""
+    return int(np.count_nonzero(scores >= scores[target]))
