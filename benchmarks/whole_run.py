@@ -6,6 +6,7 @@ Memory is the peak sum of proportional set sizes over the run's processes (Linux
 import contextlib
 import sys
 import time
+from pathlib import Path
 
 import duckdb
 import psutil
@@ -34,9 +35,10 @@ def main(folder: str, *arguments: str) -> None:
     if run.returncode:
         sys.exit(run.returncode)
     print(f"{time.perf_counter() - started:.0f} s, peak memory {peak / 1e9:.1f} GB")
-    for table in ("reviews", "explanations"):
-        duckdb.read_parquet(f"{folder}/{table}/*.parquet").create_view(table)
-    print(duckdb.sql(AUDIT))
+    if Path(folder, "explanations").exists():
+        for table in ("reviews", "explanations"):
+            duckdb.read_parquet(f"{folder}/{table}/*.parquet").create_view(table)
+        print(duckdb.sql(AUDIT))
 
 
 if __name__ == "__main__":

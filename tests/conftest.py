@@ -1,8 +1,12 @@
 """Real Ray on loopback, and one workspace on the synthetic sample that most tests read."""
 
+import json
 import os
+import shlex
 import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -48,7 +52,22 @@ def small():
 
 
 @pytest.fixture(scope="session")
-def cluster():
+def warm_workers():
+    """Ray jobs start their workers through `warm.py`, on Linux, where forking is safe."""
+    if sys.platform != "linux":
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        command = [sys.executable, str(Path(__file__).with_name("warm.py")), f"{folder}/socket"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            server.stdout.readline()
+            job = {"runtime_env": {"py_executable": shlex.join(command)}}
+            patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))
+            yield
+
+
+@pytest.fixture(scope="session")
+def cluster(warm_workers):
     import ray
 
     from prag_ray.pipeline.cluster import connect

@@ -19,6 +19,7 @@ from prag_ray.pipeline.workspace import STAGES, Workspace
 
 Counts = dict[str, Any]
 
+_DATA = {"ingest": "reviews", "events": "events"}  # what each of these stages reads
 _LOG_SECONDS = 30  # between progress lines, where there is no terminal for a bar
 
 
@@ -78,6 +79,11 @@ class Run:
         """Refuses to go on unless the stages, and all before them, are current."""
         for stage in stages:
             self.require(*STAGES[stage].needs)
+            if (data := _DATA.get(stage)) and stage not in self.workspace.stages:
+                raise UserError(
+                    f"{self.workspace.root}: this needs {data}, and has none. "
+                    f"Use `prag run DIR --{data} FILE`, or `prag ingest` first."
+                )
             if not self.workspace.is_current(stage, self.settings):
                 state = (
                     "was run with other settings"

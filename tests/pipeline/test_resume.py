@@ -18,7 +18,7 @@ UNDER_WAY = {
     "marginal": "done/[0-9]*",
     "points": "done/[0-9]*",
     "explain": "done/[0-9]*",
-    "evaluate": "done/[0-9]*",
+    "score": "done/[0-9]*",
 }
 
 

@@ -88,14 +88,8 @@ def test_mlflow_has_settings_curves_metrics_and_artifacts(shop):
 
 def test_a_workspace_holds_no_pickle(shop):
     kinds = {file.suffix for file in (shop / "stages").rglob("*") if file.is_file()}
-    assert kinds == {
-        "",
-        ".html",
-        ".json",
-        ".npy",
-        ".parquet",
-        ".safetensors",
-    }  # "" marks a finished shard
+    markers = ""  # of finished shards
+    assert kinds == {markers, ".html", ".json", ".npy", ".parquet", ".safetensors", ".txt"}
 
 
 def test_two_workers_learn_what_one_does(copy, tmp_path):
