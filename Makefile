@@ -1,16 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test browser
 
 demo: .venv/ready
 	$(BIN)/prag demo
 
-test: .venv/ready
+test:
+	$(MAKE) --jobs 2 .venv/ready browser
+	@if [ -e .no-browser ]; then rm .no-browser; $(BIN)/playwright install chromium; fi
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# One test drives a browser: one that is installed, Debian's if this is root, or Playwright's.
+browser:
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+	  || { [ -w /var/lib/apt ] && apt-get update -qq \
+	       && apt-get install -qq --no-install-recommends chromium > /dev/null; } \
+	  || touch .no-browser
 
 # Bytecode is compiled on every core, past the few files that are meant for newer Pythons.
 .venv/ready: pyproject.toml constraints.txt

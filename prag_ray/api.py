@@ -105,6 +105,7 @@ def run(
     settings: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str = "utf-8",
+    register: str | None = None,
 ) -> Model:
     """What `prag run` does. `settings` maps names such as `"data.split"` to values."""
     from prag_ray.data.tables import Source
@@ -118,5 +119,5 @@ def run(
     with Run.on(
         Workspace(workspace), str(config) if config else None, dict(settings or {})
     ) as work:
-        run_all(work, given)
+        run_all(work, given, register)
     return load(workspace)

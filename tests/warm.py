@@ -16,6 +16,7 @@ import threading
 
 LIBRARIES = (
     "ray.data",
+    "ray.serve",
     "ray.train.torch",
     "torch._dynamo",
     "sentence_transformers",

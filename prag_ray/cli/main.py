@@ -5,7 +5,7 @@ import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from prag_ray.cli import options
 from prag_ray.cli.options import (
@@ -61,6 +61,10 @@ def run(
     test_events: TestEvents = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
+    name: Annotated[
+        str | None,
+        Option("--register", metavar="NAME[@ALIAS]", help="Put the model in MLflow's registry."),
+    ] = None,
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
@@ -69,7 +73,7 @@ def run(
     from prag_ray.pipeline.stages import run_all
 
     with options.running(folder, config, changes) as work:
-        run_all(work, options.given((reviews, items, events, test_events), columns, encoding))
+        run_all(work, options.given((reviews, items, events, test_events), columns, encoding), name)
     show_examples(work.workspace, folder)
 
 
@@ -198,6 +202,23 @@ def report(folder: Dir, config: ConfigName = None, changes: Changes = None) -> N
 
     with options.running(folder, config, changes) as work:
         report(work)
+
+
+@app.command()
+def serve(
+    model: Annotated[
+        str, Argument(metavar="DIR_OR_MODEL_URI", help="A workspace, or models:/NAME@ALIAS.")
+    ],
+    host: Annotated[str, Option(help="Any but loopback needs PRAG_API_KEY.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=1, max=65535)] = 8000,
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Answer over HTTP until stopped, and follow the model as it changes."""
+    from prag_ray.serve.following import Origin
+    from prag_ray.serve.hosting import host_until_stopped
+
+    host_until_stopped(Origin.of(model, config, options.settings(changes)), host, port)
 
 
 @reader.command()

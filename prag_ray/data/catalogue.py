@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import safetensors.numpy
 
-from prag_ray.data.location import Location, part
+from prag_ray.data.location import Location, hash64, part
 from prag_ray.data.ratings import Scale
 
 UNKNOWN = -1
@@ -84,6 +84,12 @@ class Catalogue:
     def rows_of(self, item: int) -> np.ndarray:
         return np.arange(*self.item.searchsorted(np.array([item, item + 1], self.item.dtype)))
 
+    def find(self, review_id: str) -> int | None:
+        """The review's row."""
+        hashes, wanted = self._lookup["hashes"], np.uint64(hash64(review_id))
+        place = min(int(hashes.searchsorted(wanted)), len(hashes) - 1)
+        return int(self._lookup["rows"][place]) if hashes[place] == wanted else None
+
     def shard_of(self, items: np.ndarray) -> np.ndarray:
         """Each item's shard. Unknown items go to the first."""
         return np.maximum(self.item[self.starts[:-1]].searchsorted(items, "right") - 1, 0)
@@ -95,6 +101,10 @@ class Catalogue:
         """A column of `reviews/` at the rows. Sorted rows read each shard once."""
         for row, shard in zip(rows, self.starts.searchsorted(rows, "right") - 1, strict=True):
             yield self.reviews(int(shard))[column][row - self.starts[shard]].as_py()
+
+    @cached_property
+    def _lookup(self) -> dict[str, np.ndarray]:
+        return safetensors.numpy.load((self._folder / "lookup.safetensors").read_bytes())
 
     def _reviews(self, shard: int) -> pa.Table:
         return (self._folder / "reviews" / part(shard)).read_table()

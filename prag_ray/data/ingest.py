@@ -68,6 +68,9 @@ def ingest(reviews: Source, config: DataConfig, seed: int, out: Location) -> dic
     index |= {"part": tuning, "evidence": evidence, "starts": starts, "scale": np.array(scale)}
     index["newest"] = np.lexsort((rows["draw"], rows[time].view(np.int64)))[::-1].astype(np.int32)
     (out / "index.safetensors").write_bytes(safetensors.numpy.save(index))
+    by_id = np.argsort(rows["id_hash"])
+    lookup = {"hashes": rows["id_hash"][by_id], "rows": by_id.astype(np.int32)}
+    (out / "lookup.safetensors").write_bytes(safetensors.numpy.save(lookup))
     for role, names in ids.items():
         (out / f"{role}s.parquet").write_table(pa.table({role: names}))
     return {

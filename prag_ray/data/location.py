@@ -24,6 +24,10 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def hash64(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
 def cached(key: str, make: Callable[[Path], object]) -> Path:
     """A path in this machine's cache, which `make` writes once however many processes ask."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prag-ray"

@@ -67,7 +67,7 @@ def _cell(column: str, value: Any) -> Any:
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA):
         harmless = _NUMBER.fullmatch(value) or (
-            column in ("user", "item") and _BARE_ID.fullmatch(value)
+            column in ("user", "item", "session") and _BARE_ID.fullmatch(value)
         )
         return value if harmless else f"'{value}"
     return value

@@ -53,7 +53,9 @@ def write_log(
     lengths = {code: np.bincount(codes(table["session"])) for code, table in tables.items()}
     every = np.concatenate([pc.index_in(t["item"], items).to_numpy() for t in tables.values()])
     sessions = Sessions.of(np.concatenate(list(lengths.values())), every)
-    parts = np.repeat(np.int8(list(lengths)), [len(of_part) for of_part in lengths.values()])
+    parts = np.repeat(
+        np.array(list(lengths), np.int8), [len(of_part) for of_part in lengths.values()]
+    )
     index = {"starts": sessions.starts, "items": sessions.items, "parts": parts}
     (out / "index.safetensors").write_bytes(safetensors.numpy.save(index))
     (out / "items.parquet").write_table(pa.table({"item": items}))

@@ -1,6 +1,5 @@
 """Turns a file's rows into typed reviews, and keeps the bad ones aside."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prag_ray.data.location import digest
+from prag_ray.data.location import digest, hash64
 from prag_ray.data.passages import readable
 from prag_ray.data.ratings import parse_rating
 from prag_ray.data.splits import TEST, TRAIN, VALID
@@ -99,9 +98,9 @@ class ReviewReader:
         return (
             *(row, review_id, user, item, parse_rating(cells["rating"]), text, *times),
             _PARTS[cells.get("split", "train").lower()],
-            _hash(review_id),
-            _hash(readable(text).casefold()),
-            _hash(f"{self._seed}\0{user}\0{item}"),
+            hash64(review_id),
+            hash64(readable(text).casefold()),
+            hash64(f"{self._seed}\0{user}\0{item}"),
         )
 
 
@@ -116,7 +115,3 @@ def _fault(cells: dict[str, str]) -> str | None:
     if cells.get("split", "train").lower() not in _PARTS:
         return "split is not train, valid or test"
     return None
-
-
-def _hash(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())

@@ -57,6 +57,27 @@ def as_written(candidates: Sequence[Sequence[Point]], wordings: Wordings) -> lis
     return [next(shown) if points else None for points in candidates]
 
 
+def quote(
+    candidates: Sequence[Sequence[Point]], wordings: Wordings, max_doubt: float
+) -> list[Shown | None]:
+    """Without the reader: the first lead that reads well as it stands and names nobody."""
+
+    def leads(points: Sequence[Point]) -> Iterator[Point]:
+        for point, standard in _attempts(points):
+            doubted = (wordings.known_doubt(point) or 0) > standard.doubt * max_doubt
+            if not doubted and (is_printable(point.evidence[0]) or not point.readable):
+                yield replace(point, citations=point.citations[:1])
+
+    shown: list[Shown | None] = [None] * len(candidates)
+    queues = dict(enumerate(map(leads, candidates)))
+    while tried := {pair: p for pair, queue in queues.items() if (p := next(queue, None))}:
+        named = wordings.named([(point.shard, point.citations[0]) for point in tried.values()])
+        for (pair, point), name in zip(tried.items(), named, strict=True):
+            shown[pair] = None if name else Shown(point, point.evidence[0])
+        queues = {pair: queues[pair] for pair in tried if shown[pair] is None}
+    return shown
+
+
 def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
     """Complaints are spared `LAST`: a wrong one costs a shop more than silence does."""
     standards = [STRICT, USUAL]

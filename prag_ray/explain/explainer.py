@@ -8,10 +8,10 @@ import numpy as np
 from prag_ray.data.catalogue import UNKNOWN
 from prag_ray.explain.choosers import PaperChooser, PointChooser, Search
 from prag_ray.explain.config import ExplainConfig
-from prag_ray.explain.editor import as_written, edit
+from prag_ray.explain.editor import Shown, as_written, edit, quote
 from prag_ray.explain.explanation import Explanation, Polarity, Request
 from prag_ray.explain.points import Point
-from prag_ray.explain.wordings import Wordings
+from prag_ray.explain.wordings import Unworded, Wordings
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.retriever import Retriever
@@ -36,12 +36,40 @@ class Explainer:
         self._chooser, self._catalogue = chooser, retriever.histories.catalogue
 
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
-        answers, candidates = self.candidates(requests)
+        return self.worded(*self.candidates(requests))
+
+    def worded(
+        self,
+        answers: Sequence[Explanation],
+        candidates: Sequence[list[Point]],
+        wordings: Wordings | None = None,
+    ) -> list[Explanation]:
+        wordings = wordings or self.wordings
         if self._config.method == "paper":
-            shown = as_written(candidates, self.wordings)
+            shown = as_written(candidates, wordings)
         else:
-            shown = edit(candidates, self.wordings, self._config.max_doubt)
+            shown = edit(candidates, wordings, self._config.max_doubt)
         return [_filled(a, *s) if s else a for a, s in zip(answers, shown, strict=True)]
+
+    def recalled(self, answer: Explanation, points: list[Point]) -> Explanation | None:
+        """What `worded` gives, or None if that needs a model."""
+        try:
+            return self.worded([answer], [points], self.wordings.from_memory())[0]
+        except Unworded:
+            return None
+
+    def quoted(
+        self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]
+    ) -> list[Explanation]:
+        """For when there is no time to wait for the reader."""
+        if self._config.method == "paper":
+            shown = [Shown(p[0], p[0].evidence[0]) if p else None for p in candidates]
+        else:
+            shown = quote(candidates, self.wordings, self._config.max_doubt)
+        return [
+            _filled(answer, *s) if s else replace(answer, reason="deadline")
+            for answer, s in zip(answers, shown, strict=True)
+        ]
 
     def candidates(
         self, requests: Sequence[Request]

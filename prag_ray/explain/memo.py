@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow as pa
 from prag_ray.data.location import Location, digest
 
 _ROWS = pa.schema({"key": pa.string(), "review_id": pa.string(), "answer": pa.string()})
+_key = lru_cache(maxsize=65536)(digest)
 
 
 class Question(NamedTuple):
@@ -18,36 +20,62 @@ class Question(NamedTuple):
     review_id: str
 
 
+class _Stored:
+    """One shard's answers. Other processes may add files to it."""
+
+    def __init__(self, folder: Location) -> None:
+        self.answers: dict[str, Any] = {}
+        self._folder, self._files = folder, set[Location]()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        for file in set(self._folder.children()) - self._files:
+            rows = file.read_table().to_pylist()
+            self.answers.update({row["key"]: json.loads(row["answer"]) for row in rows})
+            self._files.add(file)
+
+
 class Memo:
     def __init__(self, folder: Location) -> None:
         self._folder = folder
-        self._known = lru_cache(maxsize=64)(self._load)
-        self._unsaved: dict[int, list[dict[str, str]]] = {}
+        self._stored = lru_cache(maxsize=256)(lambda shard: _Stored(folder / str(shard)))
+        self._unsaved: dict[tuple[int, str], tuple[str, Any]] = {}
+
+    def known(self, question: Question) -> Any:
+        """The answer, or None."""
+        key = _key(question.text)
+        if unsaved := self._unsaved.get((question.shard, key)):
+            return unsaved[1]
+        return self._stored(question.shard).answers.get(key)
 
     def answers(
         self, questions: Sequence[Question], ask: Callable[[list[int]], Sequence[Any]]
     ) -> list[Any]:
         """`ask` gets the places of the questions that are new, and only if there are any."""
-        known = {question.shard: self._known(question.shard) for question in questions}
-        keys = {text: digest(text) for text in {question.text for question in questions}}
-        new = {q[:2]: i for i, q in enumerate(questions) if keys[q.text] not in known[q.shard]}
+        for shard in {q.shard for q in questions if self.known(q) is None}:
+            self._stored(shard).catch_up()
+        found = {question[:2]: self.known(question) for question in questions}
+        new = {q[:2]: i for i, q in enumerate(questions) if found[q[:2]] is None}
         for place, answer in zip(new.values(), ask(list(new.values())) if new else (), strict=True):
             shard, text, review_id = questions[place]
-            known[shard][keys[text]] = answer
-            row = {"key": keys[text], "review_id": review_id, "answer": json.dumps(answer)}
-            self._unsaved.setdefault(shard, []).append(row)
-        return [known[question.shard][keys[question.text]] for question in questions]
+            found[shard, text] = answer
+            self._unsaved[shard, _key(text)] = review_id, answer
+        return [found[question[:2]] for question in questions]
 
     def save(self) -> int:
         """Stores the new answers, and returns their number."""
-        count = 0
-        while self._unsaved:
-            shard, rows = self._unsaved.popitem()
+        shards: dict[int, list[dict[str, str]]] = {}
+        for (shard, key), (review_id, answer) in self._unsaved.items():
+            row = {"key": key, "review_id": review_id, "answer": json.dumps(answer)}
+            shards.setdefault(shard, []).append(row)
+        for shard, rows in shards.items():
             file = self._folder / str(shard) / f"{digest(rows)}.parquet"
             file.write_table(pa.Table.from_pylist(rows, _ROWS))
-            count += len(rows)
-        return count
+            self._stored(shard).catch_up()
+        self._unsaved.clear()
+        return sum(map(len, shards.values()))
 
-    def _load(self, shard: int) -> dict[str, Any]:
-        tables = (file.read_table() for file in (self._folder / str(shard)).children())
-        return {row["key"]: json.loads(row["answer"]) for t in tables for row in t.to_pylist()}
+    def trim(self, most: int) -> None:
+        """Forgets the oldest of the new answers, in a process that never saves."""
+        for key in list(islice(self._unsaved, max(0, len(self._unsaved) - most))):
+            del self._unsaved[key]

@@ -1,13 +1,16 @@
 """Judges, words and checks each point once. Models load only for a point that is new."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from prag_ray.data.location import Location
 from prag_ray.data.passages import readable
 from prag_ray.encode.config import Device
+from prag_ray.encode.pretrained import contents, identity
 from prag_ray.explain.check import Check
 from prag_ray.explain.config import CheckConfig, ReaderConfig
 from prag_ray.explain.explanation import Citation
@@ -18,6 +21,10 @@ from prag_ray.explain.reader import Answer, Reader, prompt
 from prag_ray.explain.vocabulary import words
 
 KINDS = ("doubts", "names", "drafts", "roughness", "verdicts")
+
+
+class Unworded(Exception):
+    """Only a model could answer, and none was to be asked."""
 
 
 class Wordings:
@@ -33,6 +40,27 @@ class Wordings:
         self._reader_config, self._check_config, self._adapter = reader, check, adapter
         self._device, self._threads = device, threads
         self._memos = {kind: Memo(folder / kind) for kind in KINDS}
+        self._asking = True
+        self._recipe = reader, check, identity(reader.model), contents(adapter)
+
+    def from_memory(self) -> "Wordings":
+        """A view that raises `Unworded` where this would ask a model."""
+        view = copy(self)
+        view._asking = False
+        return view
+
+    def warm_up(self) -> None:
+        """Loads and runs each model."""
+        self._reader.answer([prompt(self._reader_config, "positive", (), ["It works."])])
+        self._names.found(["It works."])
+        if self._check_config.enabled:
+            self._check.passes(["It works well enough."], ["It works."])
+
+    def take_models(self, earlier: "Wordings") -> None:
+        """Shares the models that `earlier` has loaded, if they are the same ones."""
+        if earlier._recipe == self._recipe:
+            for name in vars(earlier).keys() & {"_reader", "_check", "_names"}:
+                setattr(self, name, getattr(earlier, name))
 
     @property
     def max_hesitation(self) -> float | None:
@@ -45,15 +73,18 @@ class Wordings:
         if not self._adapter:
             return [0.0] * len(points)
         asked = self._questions(points)
-        return self._memos["doubts"].answers(
-            asked, lambda new: self._reader.doubt([asked[i].text for i in new])
+        return self._answers(
+            "doubts", asked, lambda new: self._reader.doubt([asked[i].text for i in new])
         )
+
+    def known_doubt(self, point: Point) -> float | None:
+        return self._memos["doubts"].known(self._questions([point])[0])
 
     def drafts(self, points: Sequence[Point]) -> list[Answer]:
         """The reader's wording of each point, unchecked."""
         asked = self._questions(points)
-        found = self._memos["drafts"].answers(
-            asked, lambda new: self._reader.answer([asked[i].text for i in new])
+        found = self._answers(
+            "drafts", asked, lambda new: self._reader.answer([asked[i].text for i in new])
         )
         return [Answer(*answer) for answer in found]
 
@@ -67,7 +98,8 @@ class Wordings:
                 for p, text in zip(points, texts, strict=True)
             ]
         )
-        return self._memos["roughness"].answers(
+        return self._answers(
+            "roughness",
             asked,
             lambda new: self._reader.surprise(
                 [asked[i].text for i in new], [texts[i] for i in new]
@@ -78,7 +110,8 @@ class Wordings:
         """Whether each point's draft passes the check."""
         if not self._check_config.enabled:
             return [True] * len(points)
-        return self._memos["verdicts"].answers(
+        return self._answers(
+            "verdicts",
             self._questions(points),
             lambda new: self._check.passes(
                 [" ".join(points[i].evidence) for i in new], [texts[i] for i in new]
@@ -88,13 +121,26 @@ class Wordings:
     def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
         """Whether each citation, given with its shard, names a person."""
         asked = [Question(shard, c.quote, c.review_id) for shard, c in cited]
-        return self._memos["names"].answers(
-            asked, lambda new: self._names.found([readable(asked[i].text) for i in new])
+        return self._answers(
+            "names", asked, lambda new: self._names.found([readable(asked[i].text) for i in new])
         )
 
     def save(self) -> int:
         """Stores what is new, and returns the number of points newly worded."""
         return {kind: memo.save() for kind, memo in self._memos.items()}["drafts"]
+
+    def trim(self, most: int) -> None:
+        for memo in self._memos.values():
+            memo.trim(most)
+
+    def _answers(
+        self, kind: str, asked: Sequence[Question], ask: Callable[[list[int]], Sequence[Any]]
+    ) -> list[Any]:
+        if self._asking:
+            return self._memos[kind].answers(asked, ask)
+        if None in (found := [self._memos[kind].known(question) for question in asked]):
+            raise Unworded
+        return found
 
     def _questions(self, points: Sequence[Point]) -> list[Question]:
         config = self._reader_config

@@ -18,7 +18,7 @@ def accuracy(
     ranks: np.ndarray, sessions: np.ndarray, popularity: np.ndarray, seed: int
 ) -> dict[str, float]:
     """With intervals over sessions, and HR on the fifth of targets of least `popularity`."""
-    figures = {}
+    figures: dict[str, float] = {}
     for name, values in gains(ranks).items():
         keys = (f"{name}_at_{CUTOFF}{bound}" for bound in ("", "_low", "_high"))
         figures |= dict(zip(keys, mean_interval(values, sessions, seed), strict=True))

@@ -92,6 +92,11 @@ def threads_each(processes: int, gpu: bool, setting: str) -> int:
     return next(fitting, 1)
 
 
+def require_gpus(wanted: float, setting: str) -> None:
+    if wanted and not os.environ.get("RAY_ADDRESS") and not ray.cluster_resources().get("GPU"):
+        raise UserError(f"{setting}: Ray has no GPU here. Use --set {setting}=0.")
+
+
 def _cpus() -> list[int]:
     return [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
 

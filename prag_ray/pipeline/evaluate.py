@@ -17,7 +17,7 @@ def evaluate(run: Run) -> None:
 
 
 def _join(run: Run, out: Location) -> Counts:
-    parts, metrics = run.parts, {}
+    parts, metrics = run.parts, Counts()
     for stage in (stage for stage in ("score", "replay") if stage in parts.stages):
         metrics |= (parts.folder(stage) / "metrics.json").read_json()
     if "recommender" in metrics:

@@ -30,9 +30,6 @@ def ingest(run: Run, given: Given) -> None:
         raise UserError(f"{run.workspace.root}: no data here yet. Give --reviews or --events.")
 
     with run.workspace.together(run.settings):
-        if "items" in titles:
-            work, summary = partial(_titles, titles), "{titles:,} read".format_map
-            run.stage("titles", work, summary, titles.fingerprints, sources=titles.notes)
         if "reviews" in reviews:
             work = partial(_reviews, run, reviews)
             run.stage("ingest", work, _reviews_summary, reviews.fingerprints, sources=reviews.notes)
@@ -42,6 +39,9 @@ def ingest(run: Run, given: Given) -> None:
             run.stage("events", work, _events_summary, read, sources=events.notes)
         else:
             run.workspace.forget("events")
+        if "items" in titles:
+            work, summary = partial(_titles, titles), "{titles:,} read".format_map
+            run.stage("titles", work, summary, titles.fingerprints, sources=titles.notes)
         run.stage("items", partial(_items, run), _items_summary)
 
 
@@ -97,9 +97,8 @@ def _items(run: Run, out: Location) -> Counts:
         return (run.parts.folder(stage) / name).read_table().to_pydict() if found else {"item": []}
 
     reviewed, clicked = (read(stage, "items.parquet")["item"] for stage in ("ingest", "events"))
-    titles = dict(
-        zip(*({"item": [], "title": []} | read("titles", "titles.parquet")).values(), strict=True)
-    )
+    titled = read("titles", "titles.parquet")
+    titles = dict(zip(titled["item"], titled.get("title", ()), strict=True))
     known = dict.fromkeys([*reviewed, *clicked])
     (out / "items" / part(0)).write_table(titles_table(known | titles))
     counts = {"items": len(known), "titled": len(known.keys() & titles)}

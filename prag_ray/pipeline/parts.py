@@ -80,6 +80,12 @@ class Parts:
         )
         return self.root / "stages" / "wordings" / name
 
+    @property
+    def version(self) -> str:
+        """Changes when the answers can."""
+        sections = ("explain", "reader", "check") if "embed" in self.stages else ("sessions",)
+        return digest(self.stages, recipe(self.settings, sections))
+
     def __getstate__(self) -> dict[str, object]:
         return {"root": self.root, "settings": self.settings, "stages": self.stages}
 

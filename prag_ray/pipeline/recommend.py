@@ -46,7 +46,7 @@ def recommend_file(run: Run, source: Source, target: Location, k: int, explain: 
     if explain:
         answers = out / "explained"
         counts = answer_pairs(run, Source(str(out / "lists")), "positive", answers)
-        batches = map(_nested, pairs.gather((answers / "answered").children()))
+        batches = (_nested(batch) for batch in pairs.gather((answers / "answered").children()))
         run.say("explain", SUMMARY.format_map(counts))
     else:
         tables = (file.read_table(LISTS.names) for file in (out / "lists").children())

@@ -105,8 +105,10 @@ def _chooser(
     from prag_ray.sessions.choices import choose
 
     def work(_: int) -> Counts:
-        trials = (read_trials(out / "trials", shards) for shards in (tuning, jury))
-        blends, ranker, ndcg = choose(*trials, parts.settings.ranker, parts.settings.seed, threads)
+        seen, unseen = (read_trials(out / "trials", shards) for shards in (tuning, jury))
+        blends, ranker, ndcg = choose(
+            seen, unseen, parts.settings.ranker, parts.settings.seed, threads
+        )
         if ranker:
             ranker.save(out)
         winner = max(ndcg, key=ndcg.__getitem__, default="constant")

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import NonNegativeInt, PositiveInt, ValidationError
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
-from prag_ray.data.config import Config, DataConfig, EventsConfig
+from prag_ray.data.config import Config, DataConfig, EventsConfig, Share
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
 from prag_ray.explain.config import (
@@ -34,6 +34,15 @@ class ComputeConfig(Config):
     train_workers: PositiveInt = 1
 
 
+class ServeConfig(Config):
+    recommenders: PositiveInt = 1
+    explainers: PositiveInt = 1
+    threads: PositiveInt = 1
+    gpus: Share = 0
+    queue: PositiveInt = 64
+    poll_seconds: PositiveFloat = 2
+
+
 class Settings(Config):
     seed: NonNegativeInt = 0
     compute: ComputeConfig = ComputeConfig()
@@ -54,6 +63,7 @@ class Settings(Config):
     gru4rec: GruConfig = GruConfig()
     ranker: RankerConfig = RankerConfig()
     evaluate: EvaluateConfig = EvaluateConfig()
+    serve: ServeConfig = ServeConfig()
 
     def flat(self) -> dict[str, Any]:
         """Every value under its `section.key`."""

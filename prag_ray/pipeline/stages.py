@@ -8,13 +8,16 @@ from prag_ray.pipeline.evaluate import evaluate
 from prag_ray.pipeline.explain import explain_test_pairs
 from prag_ray.pipeline.ingest import ingest
 from prag_ray.pipeline.inputs import Given
+from prag_ray.pipeline.registry import Target, register
 from prag_ray.pipeline.report import report
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.sessions import train_recommender
 from prag_ray.pipeline.train import train_explainer
 
 
-def run_all(run: Run, given: Given) -> None:
+def run_all(run: Run, given: Given, name: str | None = None) -> None:
+    """`name` is the model's in the registry, if it is to be registered."""
+    target = None if name is None else Target.parse(name)
     ingest(run, given)
     if run.has_reviews:
         embed(run)
@@ -23,6 +26,8 @@ def run_all(run: Run, given: Given) -> None:
         explain_test_pairs(run)
     evaluate(run)
     report(run)
+    if target:
+        register(run, target)
 
 
 def train(run: Run) -> None:

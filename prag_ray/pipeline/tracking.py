@@ -31,15 +31,20 @@ class Tracker:
                 return
             from mlflow.entities import Metric
 
-            if not self._run:
-                self._start()
+            client, run = self.started()
             now = int(time.time() * 1000)
             metrics = [
                 Metric(name, value, now, step)
                 for step, point in [(0, figures), *enumerate(curve)]
                 for name, value in _numbers(prefix, point)
             ]
-            self._client.log_batch(self._run, metrics=metrics)
+            client.log_batch(run, metrics=metrics)
+
+    def started(self) -> tuple[Any, str]:
+        """The MLflow client and the id of the run. Here a failure is raised."""
+        if not self._run:
+            self._start()
+        return self._client, self._run
 
     def finish(self, succeeded: bool) -> None:
         if not self._run or self._failed:

@@ -93,6 +93,8 @@ class Workspace:
     folders stay while a rerun replaces them one by one, so readers always have a whole model.
     """
 
+    manifest: dict[str, Any]
+
     def __init__(self, uri: str | os.PathLike[str]) -> None:
         self.root, self._held = Location.of(uri), False
         self._read()
@@ -220,7 +222,7 @@ class Workspace:
                 f"{self.root}: a file, not a workspace. Give a folder, then --reviews FILE."
             )
         try:
-            self.manifest: dict[str, Any] = (
+            self.manifest = (
                 file.read_json()
                 if file.exists()
                 else {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}

@@ -18,7 +18,7 @@ def choose(
         return Blends(), None, {}
     seen, unseen = joined(tuning), joined(jury)
     blends, ranker = tune_blends(seen["z"], seen["sweep"]), None
-    ranks = {model: unseen[model] for model in MODELS if model in unseen}
+    ranks: Arrays = {model: unseen[model] for model in MODELS if model in unseen}
     ranks |= {blend: blends.ranks(blend, unseen["z"], unseen["sweep"]) for blend in BLENDS}
     if np.count_nonzero(seen["size"]) >= MIN_SLATES:
         ranker = Ranker.fit(examples(seen), config, seed, threads)

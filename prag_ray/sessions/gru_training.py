@@ -83,12 +83,12 @@ class GruTraining:
         negatives = self._odds.searchsorted(np.sort(rng.random(config.negatives)) * self._odds[-1])
         dropout = np.array([config.embedding_dropout, config.hidden_dropout], "f")[:, None, None]
         keep = (rng.random((2, len(lanes), config.units), "f") >= dropout) / (1 - dropout)
-        used = np.concatenate([log.items[events], log.items[events + 1], negatives])
+        items = np.concatenate([log.items[events], log.items[events + 1], negatives])
         used, rows, places, lane, target, carried, keep = (
             torch.from_numpy(array).to(self._device)
             for array in (
-                used,
-                *np.unique(used, return_inverse=True),
+                items,
+                *np.unique(items, return_inverse=True),
                 lanes[mine],
                 mine,
                 ~self._first[events[mine], None],

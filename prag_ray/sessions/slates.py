@@ -1,6 +1,6 @@
 """A session's candidates for the ranker, and their features. None reads the target."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,7 +90,7 @@ class Slates:
             np.where(times, seen[:, ::-1].argmax(1), -1),
             self._of_items[items, 0] - self._of_items[last, 0],
         ]
-        context = [
+        context: list[Any] = [
             len(session),
             len(set(session.tolist())) / len(session),
             np.count_nonzero(session == last),

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -25,13 +26,15 @@ def test_a_second_run_skips_every_stage_and_mends_the_views(copy, shop, prag):
 def test_the_demo_says_that_it_is_synthetic_and_spares_other_workspaces(copy, prag):
     assert prag("demo", copy)[0] == 2
     manifest = json.loads((copy / "manifest.json").read_text())
-    manifest["stages"]["ingest"]["sources"]["reviews"]["uri"] = (
-        f"{copy}/sample/synthetic_reviews.csv"
-    )
+    for stage in ("ingest", "titles", "events"):
+        for source in manifest["stages"][stage]["sources"].values():
+            source["uri"] = f"{copy}/sample/{Path(source['uri']).name}"
     (copy / "manifest.json").write_text(json.dumps(manifest))
     status, printed = prag("demo", copy)
     assert (status, printed.count("predicted rating")) == (0, 5)
     assert "synthetic" in printed
+    listed = printed[printed.index("\nAfter ") :]
+    assert listed.count(" reviews\n") == 6  # two sessions, each with three explained items
 
 
 def test_one_answer_is_printed_as_plain_text(shop, prag):
@@ -114,7 +117,7 @@ def test_a_model_that_cannot_load_gives_a_message_from_the_actors(copy, prag, tm
 def test_new_reviews_clear_what_was_built_on_the_old(copy, prag, sample):
     assert prag("ingest", copy, "--reviews", sample[0], "--set", "seed=1")[0] == 0
     assert prag("ingest", copy, "--set", "seed=2")[0] == 0
-    assert list(Workspace(copy).stages) == ["ingest"]
+    assert set(Workspace(copy).stages) == {"ingest", "events", "titles", "items"}
     assert not (copy / "explanations").exists()
     assert len(list((copy / "stages/ingest").iterdir())) == 2  # the new one, and the last model's
 

@@ -10,9 +10,11 @@ import prag_ray
 from prag_ray.data.splits import TEST
 from prag_ray.data.tables import Source
 from prag_ray.metrics.rankings import gains
+from prag_ray.pipeline import sessions
 from prag_ray.pipeline.ingest import ingest
 from prag_ray.pipeline.inputs import Given
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.workspace import Workspace
 from prag_ray.sessions.config import MODELS
 
@@ -118,16 +120,8 @@ def test_test_events_change_no_model_and_two_workers_learn_what_one_does(shop, s
     with pytest.raises(prag_ray.UserError, match="no trained explainer"):
         model.recommend(["alder-tent"], explain=True)
 
-    from prag_ray.pipeline import sessions
-    from prag_ray.pipeline.run import Run
-
     with Run.on(Workspace(tmp_path / "two"), None, small | {"compute.train_workers": 2}) as run:
-        ingest(
-            run,
-            Given(
-                events=Source(str(files["events"])), test_events=Source(str(files["test_events"]))
-            ),
-        )
+        ingest(run, Given(**{role: Source(str(file)) for role, file in files.items()}))
         sessions._train_gru(run, "gru4rec")
     one, two = (
         safetensors.numpy.load(read(f, "gru4rec", weights)) for f in (shop, tmp_path / "two")

@@ -46,4 +46,4 @@ def test_mistakes_name_the_setting(changes, message):
 
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert set(re.findall(r"^\| `([a-z_.]+)`", manual, re.M)) == set(Settings().flat())
+    assert set(re.findall(r"^\| `([a-z0-9_.]+)`", manual, re.M)) == set(Settings().flat())

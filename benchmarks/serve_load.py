@@ -1,0 +1,114 @@
+"""The service under load, on loopback: python benchmarks/serve_load.py DIR [overload]
+
+Sessions come from the workspace's log. If it has reviews, requests ask for ten explanations.
+`overload` adds a minute at five times the capacity, and then kills a replica under load.
+"""
+
+import asyncio
+import itertools
+import os
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import aiohttp
+import duckdb
+import numpy as np
+import psutil
+from service import Service
+
+SESSIONS, CLIENTS, SECONDS = 300, 16, 10
+Results = list[tuple[int, float]]  # status and milliseconds
+
+
+async def ask(client: aiohttp.ClientSession, url: str, body: dict) -> tuple[int, float]:
+    started = time.perf_counter()
+    async with client.post(f"{url}/v1/recommend", json=body) as response:
+        await response.read()
+    return response.status, 1000 * (time.perf_counter() - started)
+
+
+async def in_turn(url: str, bodies: Iterator[dict], clients: int, seconds: float = 600) -> Results:
+    """Each client waits for its answer before it asks again."""
+    results, end = [], time.monotonic() + seconds
+
+    async def work() -> None:
+        while time.monotonic() < end and (body := next(bodies, None)):
+            results.append(await ask(client, url, body))
+
+    async with aiohttp.ClientSession() as client:
+        await asyncio.gather(*(work() for _ in range(clients)))
+    return results
+
+
+async def at_rate(url: str, bodies: Iterator[dict], rate: float, seconds: float) -> Results:
+    """Requests leave on time, whatever becomes of the earlier ones."""
+    tasks, started = [], time.monotonic()
+    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=900)) as client:
+        for n in range(int(rate * seconds)):
+            if (wait := started + n / rate - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+            tasks.append(asyncio.create_task(ask(client, url, next(bodies))))
+        return await asyncio.gather(*tasks)
+
+
+def show(name: str, results: Results) -> float:
+    median, p99 = np.percentile([ms for _, ms in results], [50, 99])
+    statuses = dict(Counter(status for status, _ in results))
+    print(f"{name:<22} median {median:7.1f} ms, p99 {p99:7.1f} ms, {statuses}", flush=True)
+    return median
+
+
+def measure(name: str, service: Service, bodies: list[dict]) -> tuple[float, float]:
+    """The warm median for one client, and the requests a second for many."""
+    show(f"{name}, cold", asyncio.run(in_turn(service.url, iter(bodies[:100]), 1)))
+    asyncio.run(in_turn(service.url, (body | {"deadline_ms": 60_000} for body in bodies), 4))
+    median = show(f"{name}, warm", asyncio.run(in_turn(service.url, iter(bodies * 3), 1)))
+    busy = asyncio.run(in_turn(service.url, itertools.cycle(bodies), CLIENTS, SECONDS))
+    show(f"{name}, {len(busy) / SECONDS:.0f}/s", busy)
+    return median, len(busy) / SECONDS
+
+
+def overload(service: Service, bodies: list[dict], capacity: float) -> None:
+    family, endless = psutil.Process(service.process.pid), itertools.cycle(bodies)
+
+    async def watched() -> Results:
+        work = asyncio.create_task(at_rate(service.url, endless, 5 * capacity, 60))
+        while not work.done():
+            processes = family.children(recursive=True)
+            sizes = await asyncio.to_thread(lambda: [p.memory_full_info().pss for p in processes])  # noqa: B023
+            print(f"memory {sum(sizes) / 1e9:.2f} GB", flush=True)
+            await asyncio.wait([work], timeout=15)
+        return await work
+
+    started, results = time.monotonic(), asyncio.run(watched())
+    show(f"{len(results) / (time.monotonic() - started):.0f}/s offered", results)
+    show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
+    for name in ("recommender", "explainer"):
+        next(p for p in family.children(True) if f"prag:{name}" in p.cmdline()[0]).kill()
+        show(f"{name} killed", asyncio.run(at_rate(service.url, endless, 10, 30)))
+        show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
+
+
+def main(folder: str, *flags: str) -> None:
+    sessions = duckdb.sql(
+        f"SELECT list(item ORDER BY time) FROM '{folder}/events/*.parquet' GROUP BY session "
+        f"ORDER BY hash(session) LIMIT {SESSIONS}"
+    ).fetchall()
+    extra = {"k": 10, "explain": True} if Path(folder, "reviews").exists() else {}
+    bodies = [{"session": items[:1000], **extra} for (items,) in sessions]
+    with Service([], os.environ, [str(Path(__file__).with_name("empty_service.py"))]) as empty:
+        base_median, base_rate = measure("empty", empty, bodies)
+    started = time.monotonic()
+    with Service([folder], os.environ) as service:
+        print(f"ready after {time.monotonic() - started:.0f} s")
+        median, rate = measure("prag", service, bodies)
+        print(f"adds {median - base_median:.1f} ms; holds {rate / base_rate:.2f} of the throughput")
+        if "overload" in flags:
+            overload(service, bodies, rate)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,52 @@
+"""Runs `prag serve` on a free loopback port, for the load benchmark and the tests."""
+
+import http.client
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from typing import Any, Self
+
+
+class Service:
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        environment: Mapping[str, str],
+        command: Sequence[str] = ("-m", "prag_ray", "serve"),
+    ) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.url, self.headers = f"http://127.0.0.1:{self.port}", {}
+        if key := environment.get("PRAG_API_KEY"):
+            self.headers["Authorization"] = f"Bearer {key}"
+        self.process = subprocess.Popen(
+            [sys.executable, *command, *arguments, "--port", str(self.port)], env=environment
+        )
+
+    def __enter__(self) -> Self:
+        end = time.monotonic() + 300
+        while self.process.poll() is None and time.monotonic() < end:
+            with suppress(OSError, ValueError):
+                if self.ask("/healthz")[0] == 200:
+                    return self
+            time.sleep(0.2)
+        self.process.terminate()
+        raise RuntimeError("The service did not start.")
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        self.process.wait(120)
+
+    def ask(self, path: str, body: Any = None, **headers: str) -> tuple[int, Any]:
+        """The status, and the answer's JSON or text. Bytes are sent as they are."""
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body)
+        headers = {"Content-Type": "application/json", **self.headers, **headers}
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=90)) as connection:
+            connection.request("GET" if body is None else "POST", path, content, headers)
+            response = connection.getresponse()
+            parse = json.loads if "json" in response.getheader("Content-Type", "") else bytes.decode
+            return response.status, parse(response.read())

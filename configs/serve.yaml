@@ -1,0 +1,25 @@
+# serve deploy configs/serve.yaml
+# Every node needs prag-ray. The head needs PRAG_API_KEY, and MLFLOW_TRACKING_URI for models:/.
+http_options:
+  host: 0.0.0.0
+  port: 8000
+
+applications:
+  - name: prag
+    import_path: prag_ray.serve.app:build
+    args:
+      model: s3://YOUR-BUCKET/ws  # or models:/NAME@ALIAS
+      settings:
+        serve.threads: 2
+    deployments:
+      - name: gateway
+        num_replicas: 2
+        ray_actor_options: {num_cpus: 1}
+      - name: recommender
+        num_replicas: auto
+        autoscaling_config: {min_replicas: 2, max_replicas: 16, target_ongoing_requests: 4}
+        ray_actor_options: {num_cpus: 1}
+      - name: explainer
+        num_replicas: auto
+        autoscaling_config: {min_replicas: 1, max_replicas: 16, target_ongoing_requests: 4}
+        ray_actor_options: {num_cpus: 2}

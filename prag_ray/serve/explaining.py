@@ -1,0 +1,131 @@
+"""The explainer's deployment. Known wordings answer at once, and the reader works beside them."""
+
+import asyncio
+import os
+import time
+from collections import deque
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ray import serve
+
+from prag_ray.explain.explanation import Explanation, Request, to_json
+from prag_ray.pipeline.parts import Parts
+from prag_ray.serve.following import Follower, Origin
+from prag_ray.serve.replicas import BATCH, Replica, apart, raised
+
+if TYPE_CHECKING:  # a replica without a model loads no torch
+    from prag_ray.explain.explainer import Explainer
+    from prag_ray.explain.points import Point
+
+BACKLOG = 1024  # pairs that wait for the reader
+WORDED_TOGETHER = 8
+REMEMBERED = 200_000  # new answers of each model
+
+#: The version; the answers, or None if it has no explainer; and how many missed the deadline.
+Explained = tuple[str, list[dict[str, Any]] | None, int]
+
+
+class Pair(NamedTuple):
+    explainer: "Explainer"
+    blank: Explanation
+    points: list["Point"]
+    known: Explanation | None
+
+
+class Explaining(Replica):
+    def __init__(self, origin: Origin) -> None:
+        self.follower = Follower(origin, ("explainer",), _load)
+        self._desk = _Desk()
+
+    async def __call__(self, asked: list[tuple[Any, ...]], seconds: float) -> Explained:
+        """`asked` holds the fields of a `Request` for each pair."""
+        deadline, requests = time.monotonic() + seconds, [Request(*pair) for pair in asked]
+        # Shielded, so that a client that hangs up cancels nothing inside a batch.
+        version, pairs = raised(await asyncio.shield(self._batched(requests)))
+        if pairs is None:
+            return version, None, 0
+        answers, late = [pair.known or pair.blank for pair in pairs], 0
+        if new := {i: pair for i, pair in enumerate(pairs) if not pair.known}:
+            worded = [self._desk.submit(pair) for pair in new.values()]
+            try:
+                quoted = await asyncio.to_thread(_quoted, list(new.values()))
+                await asyncio.wait(worded, timeout=max(0, deadline - time.monotonic()))
+                for i, future, quotation in zip(new, worded, quoted, strict=True):
+                    found = future.result() if future.done() else None
+                    answers[i], late = found or quotation, late + (not found)
+            finally:
+                for future in worded:
+                    future.cancel()
+        return version, list(map(to_json, answers)), late
+
+    @serve.batch(max_batch_size=BATCH, batch_wait_timeout_s=0)
+    async def _batched(self, batch: list[list[Request]]) -> list[Any]:
+        return await asyncio.to_thread(apart, self._choose, batch)
+
+    def _choose(self, batch: Sequence[list[Request]]) -> list[tuple[str, list[Pair] | None]]:
+        version, pairs = self.follower.use(partial(_pairs, [r for asked in batch for r in asked]))
+        rest = iter(pairs or ())
+        return [(version, None if pairs is None else list(islice(rest, len(a)))) for a in batch]
+
+
+class _Desk:
+    """The reader's queue. Pairs whose deadline has passed come last, for the next who asks."""
+
+    def __init__(self) -> None:
+        self._queue = deque[tuple[Pair, asyncio.Future[Explanation | None]]](maxlen=BACKLOG)
+        self._task: asyncio.Task[None] | None = None
+
+    def submit(self, pair: Pair) -> asyncio.Future[Explanation | None]:
+        """The future holds None if the reader fails."""
+        self._queue.append((pair, future := asyncio.get_running_loop().create_future()))
+        if not self._task or self._task.done():
+            self._task = asyncio.create_task(self._work())
+        return future
+
+    async def _work(self) -> None:
+        while self._queue:
+            queue = sorted(self._queue, key=lambda job: job[1].done())
+            explainer = queue[0][0].explainer
+            jobs = [job for job in queue[:WORDED_TOGETHER] if job[0].explainer is explainer]
+            taken = {future for _, future in jobs}
+            self._queue = deque((job for job in self._queue if job[1] not in taken), BACKLOG)
+            answers = await asyncio.to_thread(apart, _worded, [pair for pair, _ in jobs])
+            for (_, future), answer in zip(jobs, answers, strict=True):
+                if not future.done():
+                    future.set_result(None if isinstance(answer, Exception) else answer)
+
+
+def _load(models: dict[str, Parts], earlier: "Explainer | None") -> "Explainer":
+    """A later model leaves loading a new reader to the desk, as requests may be waiting."""
+    parts = models["explainer"]
+    os.environ["OMP_NUM_THREADS"] = str(threads := parts.settings.serve.threads)
+    import torch
+
+    torch.set_num_threads(threads)
+    explainer = parts.explainer("cuda" if parts.settings.serve.gpus else "cpu", threads)
+    if earlier:
+        explainer.wordings.take_models(earlier.wordings)
+    else:
+        explainer.wordings.warm_up()
+    explainer.candidates([Request(parts.catalogue.users[0], parts.catalogue.items[0])])
+    return explainer
+
+
+def _pairs(requests: list[Request], explainer: "Explainer | None") -> list[Pair] | None:
+    if explainer is None:
+        return None
+    found = zip(*explainer.candidates(requests), strict=True)
+    return [Pair(explainer, *pair, explainer.recalled(*pair)) for pair in found]
+
+
+def _quoted(pairs: Sequence[Pair]) -> list[Explanation]:
+    return pairs[0].explainer.quoted([p.blank for p in pairs], [p.points for p in pairs])
+
+
+def _worded(pairs: Sequence[Pair]) -> list[Explanation]:
+    explainer = pairs[0].explainer
+    explainer.wordings.trim(REMEMBERED)
+    return explainer.worded([p.blank for p in pairs], [p.points for p in pairs])

@@ -1,0 +1,129 @@
+"""Keeps a replica on the latest model of a workspace or of the registry."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from prag_ray.data.location import Location, digest
+from prag_ray.errors import UserError
+from prag_ray.pipeline import registry
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.settings import Settings
+from prag_ray.pipeline.workspace import Workspace
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Release(NamedTuple):
+    version: str
+    models: dict[str, Parts]  # `explainer`, `recommender`, or both
+
+    @property
+    def settings(self) -> Settings:
+        return next(iter(self.models.values())).settings
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where models come from, and the settings to lay over theirs."""
+
+    uri: str
+    tracking_uri: str | None
+    config: str | None
+    changes: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, uri: str, config: str | None, changes: Mapping[str, Any]) -> "Origin":
+        if config and (file := Location.of(config)).is_file():
+            config = str(file)  # replicas start in other folders
+        if not uri.startswith(registry.SCHEME):
+            return cls(uri if "://" in uri else str(Location.of(uri)), None, config, changes)
+        if not (tracking_uri := os.environ.get("MLFLOW_TRACKING_URI")):
+            raise UserError(
+                f"{uri}: no registry is named. Set MLFLOW_TRACKING_URI to your server, "
+                "or to sqlite:///DIR/mlflow.db for a workspace's own."
+            )
+        if (path := tracking_uri.removeprefix("sqlite:///")) != tracking_uri:
+            if not (file := Location.of(path)).exists():
+                raise UserError(f"MLFLOW_TRACKING_URI: {file} does not exist. Correct the path.")
+            tracking_uri = f"sqlite:///{file}"
+        return cls(uri, tracking_uri, config, changes)
+
+    def latest(self) -> Release:
+        version, folder = (
+            registry.fetch(self.uri, self.tracking_uri) if self.tracking_uri else (None, self.uri)
+        )
+        workspace = Workspace(folder)
+        models = {
+            name: Parts.complete(workspace, self.config, self.changes, name)
+            for name in sorted(workspace.manifest["models"])
+        }
+        if not models:
+            raise UserError(f"{self.uri}: no trained model here. Use `prag run` first.")
+        return Release(version or digest([parts.version for parts in models.values()]), models)
+
+
+class Loaded(NamedTuple, Generic[T]):
+    version: str
+    value: T | None  # None if the release has none of the wanted models
+    key: object
+
+
+class Follower(Generic[T]):
+    """Builds each new model in a thread while the last one answers, then swaps them.
+
+    `build` gets the release's models among `wanted`, and what it built before.
+    """
+
+    def __init__(
+        self,
+        origin: Origin,
+        wanted: tuple[str, ...],
+        build: Callable[[dict[str, Parts], T | None], T],
+    ) -> None:
+        self._origin, self._wanted, self._build = origin, wanted, build
+        self._lock = threading.Lock()
+        self.loaded = Loaded[T]("", None, None)
+        self.problem: str | None = None
+        seconds = self.refresh().settings.serve.poll_seconds
+        threading.Thread(target=self._follow, args=(seconds,), daemon=True).start()
+
+    def use(self, work: Callable[[T | None], R]) -> tuple[str, R]:
+        """The version, and what `work` makes of its model.
+
+        Shards load on demand, and a commit clears the old ones away. Work that misses one waits
+        for the new model.
+        """
+        while True:
+            loaded = self.loaded
+            try:
+                return loaded.version, work(loaded.value)
+            except FileNotFoundError:
+                self.refresh()
+                if self.loaded.key == loaded.key:
+                    raise
+
+    def refresh(self) -> Release:
+        with self._lock:
+            release, value = self._origin.latest(), self.loaded.value
+            models = {n: parts for n, parts in release.models.items() if n in self._wanted}
+            key = [(parts.root, parts.version) for parts in models.values()]
+            if key != self.loaded.key:
+                value = self._build(models, value) if models else None
+            self.loaded, self.problem = Loaded(release.version, value, key), None
+            return release
+
+    def _follow(self, seconds: float) -> None:
+        while True:
+            time.sleep(seconds)
+            try:
+                self.refresh()
+            except Exception as error:  # the model in hand goes on answering
+                if str(error) != self.problem:
+                    logging.getLogger("ray.serve").exception("Cannot load the latest model.")
+                self.problem = str(error)

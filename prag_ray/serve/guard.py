@@ -1,0 +1,91 @@
+"""What every request passes first: the key and the limit on size. Also the one shape of errors."""
+
+import hmac
+import json
+import time
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from prag_ray.serve.meters import Meters
+from prag_ray.serve.schemas import MAX_BODY
+
+KEYED = ("/v1/", "/metrics")
+
+
+def error(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
+    body = json.dumps({"error": {"status": status, "message": message}})
+    return Response(body, status, headers, "application/json")
+
+
+class Traffic:
+    """The requests in flight, so that a stop can wait for them."""
+
+    def __init__(self) -> None:
+        self.open, self.stopping = 0, False
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, key: str | None, meters: Meters, traffic: Traffic) -> None:
+        self._app, self._key, self._meters, self._traffic = app, key, meters, traffic
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, size = time.perf_counter(), 0
+
+        async def limited() -> Message:
+            nonlocal size
+            message = await receive()
+            if (size := size + len(message.get("body", b""))) > MAX_BODY:
+                raise HTTPException(413, f"The body is over {MAX_BODY:,} bytes. Send less at once.")
+            return message
+
+        async def metered(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                route = getattr(scope.get("route"), "path_format", "other")
+                self._meters.request(route, message["status"], time.perf_counter() - started)
+            await send(message)
+
+        self._traffic.open += 1
+        try:
+            return await (self._refusal(scope) or self._app)(scope, limited, metered)
+        finally:
+            self._traffic.open -= 1
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        if self._traffic.stopping:
+            return error(503, "The service is stopping.")
+        if self._key and scope["path"].removeprefix(scope["root_path"]).startswith(KEYED):
+            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+            right = hmac.compare_digest(given.strip().encode("latin-1"), self._key.encode())
+            if not right or scheme.lower() != "bearer":
+                message = "Send the service's key, as Authorization: Bearer KEY."
+                return error(401, message, {"WWW-Authenticate": "Bearer"})
+        return None
+
+
+def shape_errors(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def refused(_: Request, fault: HTTPException) -> Response:
+        return error(
+            422 if fault.status_code == 400 else fault.status_code, fault.detail, fault.headers
+        )
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, faults: RequestValidationError) -> Response:
+        fault = faults.errors()[0]
+        if isinstance(faults.body, bytes):
+            return error(422, "Send JSON, with the header Content-Type: application/json.")
+        if fault["type"] == "json_invalid":
+            return error(422, f"The body is not JSON: {fault['ctx']['error']}.")
+        place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+        return error(422, f"{place[:200]}: {fault['msg']}.")
+
+    @app.exception_handler(Exception)
+    async def failed(_: Request, __: Exception) -> Response:
+        return error(500, "The request failed. The cause is in Ray Serve's log.")

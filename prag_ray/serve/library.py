@@ -1,0 +1,46 @@
+"""Titles and reviews, for the gateway to look up."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prag_ray.data.location import part
+from prag_ray.pipeline.parts import Parts
+
+
+class Library:
+    def __init__(self, models: dict[str, Parts], _: object = None) -> None:
+        self.models = set(models)
+        self._catalogue = models["explainer"].catalogue if "explainer" in models else None
+        items = (list(models.values())[-1].folder("items") / "items" / part(0)).read_table()
+        names = pc.coalesce(items["title"], items["item"])
+        order = pc.sort_indices(pc.utf8_length(names))
+        self._items = items.take(order)
+        words = pc.binary_join_element_wise(names, items["item"], " ")
+        self._words = _folded(words.take(order))
+
+    def search(self, query: str, limit: int) -> list[dict[str, Any]]:
+        """Items with every word in their title or id: an exact id first, then the shortest."""
+        matches = np.ones(len(self._items), bool)
+        for word in _folded(pa.array(query.split(), pa.string())).to_pylist():
+            matches &= pc.match_substring(self._words, word).to_numpy()
+        exact = np.flatnonzero(pc.equal(self._items["item"], query.strip()))
+        rows = dict.fromkeys([*exact, *np.flatnonzero(matches)[:limit]])
+        return self._items.take(pa.array(list(rows)[:limit], pa.int64())).to_pylist()
+
+    def review(self, review_id: str) -> dict[str, Any] | None:
+        """Only a review that may be cited, and not its author."""
+        catalogue = self._catalogue
+        if not catalogue or (row := catalogue.find(review_id)) is None:
+            return None
+        if not catalogue.evidence[row]:
+            return None
+        columns = ("review_id", "item", "rating", "text")
+        return {name: next(catalogue.values(name, np.array([row]))) for name in columns}
+
+
+def _folded(texts: pa.Array) -> pa.Array:
+    """Without case or accents."""
+    return pc.utf8_lower(pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"\pM", ""))

@@ -1,0 +1,107 @@
+"""The bodies of requests and answers, with their limits."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from prag_ray.explain.explanation import Citation, Polarity, Wanted
+
+MAX_BODY = 1_000_000  # bytes
+MAX_PAIRS = MAX_K = 100
+MAX_SESSION, MAX_EXCLUDE = 1000, 10_000
+MAX_ID = 1000  # characters
+MAX_DEADLINE_MS = 60_000
+
+Id = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ID)]
+Session = Annotated[list[Id], Field(max_length=MAX_SESSION, description="From the oldest click.")]
+Deadline = Annotated[
+    int,
+    Field(ge=0, le=MAX_DEADLINE_MS, description="After it, a new point is quoted, not worded."),
+]
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Pair(_Body):
+    user: Id | None = None
+    item: Id
+    session: Session = []
+    polarity: Wanted = "positive"
+
+
+class ExplainBody(_Body):
+    pairs: Annotated[list[Pair], Field(max_length=MAX_PAIRS)]
+    deadline_ms: Deadline = 20_000
+
+
+class RecommendBody(_Body):
+    session: Session
+    user: Id | None = None
+    k: Annotated[int, Field(ge=1, le=MAX_K)] = 20
+    explain: bool = False
+    exclude: Annotated[list[Id], Field(max_length=MAX_EXCLUDE)] = []
+    deadline_ms: Deadline = 500
+
+
+class Explanation(BaseModel):
+    user: str | None
+    item: str
+    rating: float | None
+    polarity: Polarity
+    kind: Literal["generated", "quoted", "none"]
+    text: str | None
+    reason: str | None
+    keywords: list[str]
+    citations: list[Citation]
+    support: int
+    reviews: int
+
+
+class _Answer(BaseModel):
+    version: str
+
+
+class Explanations(_Answer):
+    explanations: list[Explanation]
+
+
+class Item(BaseModel):
+    item: str
+    title: str | None
+
+
+class Items(_Answer):
+    items: list[Item]
+
+
+class Recommendation(Item):
+    score: float
+    explanation: Explanation | None = None
+
+
+class Recommendations(_Answer):
+    items: list[Recommendation]
+
+
+class Review(_Answer):
+    review_id: str
+    item: str
+    rating: float
+    text: str
+
+
+class Health(_Answer):
+    recommender: Literal["ready", "down", "absent"]
+    explainer: Literal["ready", "down", "absent"]
+    stale: bool = Field(description="Whether the latest model could not be loaded.")
+
+
+class Fault(BaseModel):
+    status: int
+    message: str
+
+
+class Error(BaseModel):
+    error: Fault

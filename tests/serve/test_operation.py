@@ -1,0 +1,190 @@
+import json
+import os
+import shutil
+import socket
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import ray
+import yaml
+
+from prag_ray import UserError
+from prag_ray.data.passages import readable
+from prag_ray.explain.explanation import Request
+from prag_ray.pipeline.workspace import Workspace
+from prag_ray.serve.following import Follower, Origin
+
+ASKED = {"session": ["alder-tent"], "k": 3, "explain": True, "deadline_ms": 100}
+
+
+def until(condition, seconds=120):
+    end = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < end
+        time.sleep(0.1)
+    return found
+
+
+@contextmanager
+def load(service):
+    """Yields the statuses that one busy client has seen."""
+    statuses, done = Counter(), threading.Event()
+
+    def client():
+        while not done.wait(0.02):
+            statuses[service.ask("/v1/recommend", ASKED)[0]] += 1
+
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(client)
+        try:
+            yield statuses
+        finally:
+            done.set()
+        running.result()
+
+
+def kill(deployment):
+    actors = ray.util.list_named_actors(all_namespaces=True)
+    [actor] = [a for a in actors if f"#{deployment}#" in a["name"]]
+    ray.kill(ray.get_actor(**actor))
+
+
+def complaints(parts, deadline_ms):
+    """Pairs whose points the batch job has hardly worded."""
+    pairs = [{"item": parts.catalogue.items[n], "polarity": "negative"} for n in range(12)]
+    return {"pairs": pairs, "deadline_ms": deadline_ms}
+
+
+def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(service, served, parts):
+    shutil.rmtree(served / "stages/wordings")
+    old = service.ask("/healthz")[1]["version"]
+    workspace = Workspace(served)
+    workspace.remember(workspace.settings(None, {"explain.candidates": 31}))
+    until(lambda: service.ask("/v1/explain", {"pairs": []})[1]["version"] != old)
+
+    body = {"pairs": [{"item": parts.catalogue.items[n]} for n in range(12)]}
+
+    def ask(deadline_ms):
+        return service.ask("/v1/explain", body | {"deadline_ms": deadline_ms})[1]["explanations"]
+
+    quoted = [answer for answer in ask(0) if answer["text"]]
+    assert len(quoted) >= 10
+    assert all(a["text"] == readable(a["citations"][0]["quote"]) for a in quoted)
+    assert {a["kind"] for a in quoted} == {"quoted"}
+    worded = ask(60_000)
+    assert ask(0) == worded
+    assert "generated" in {answer["kind"] for answer in worded}
+
+
+def test_a_new_commit_is_followed_and_no_request_is_dropped(service, served, prag, tmp_path):
+    (tmp_path / "titles.csv").write_text("item,title\nalder-tent,Renamed\n")
+    with load(service) as statuses:
+        old = service.ask("/v1/recommend", ASKED)[1]["version"]
+        assert prag("ingest", served, "--items", tmp_path / "titles.csv")[0] == 0
+        until(lambda: service.ask("/v1/recommend", ASKED)[1]["version"] != old)
+        assert until(lambda: service.ask("/v1/items?q=renamed")[1]["items"])
+    assert set(statuses) == {200}
+
+
+def test_work_that_misses_a_cleared_shard_waits_for_the_new_model(copy, prag, tmp_path):
+    origin = Origin.of(str(copy), None, {"serve.poll_seconds": 1e6})
+    follower = Follower(origin, ("explainer",), lambda models, _: models["explainer"])
+    old = follower.loaded.version
+    (tmp_path / "titles.csv").write_text("item,title\nalder-tent,Renamed\n")
+    prag("ingest", copy, "--items", tmp_path / "titles.csv")
+    version, items = follower.use(
+        lambda parts: (parts.folder("items") / "items/part-00000.parquet").read_table()
+    )
+    assert version != old
+    assert items["title"].drop_null().to_pylist() == ["Renamed"]
+
+
+def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, parts):
+    body = json.dumps(complaints(parts, 60_000))
+    request = (
+        "POST /v1/explain HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    ).encode()
+    clients = [socket.create_connection(("127.0.0.1", service.port), 60) for _ in range(40)]
+    for client in clients:
+        client.sendall(request)
+    assert b" 429 " in clients[-1].recv(4096)
+    assert service.ask("/v1/recommend", ASKED)[0] == 200
+    for client in clients:
+        client.close()
+    until(lambda: 'prag_waiting{deployment="explainer"} 0.0' in service.ask("/metrics")[1])
+    assert service.ask("/v1/explain", complaints(parts, 60_000))[0] == 200
+
+
+def test_replicas_that_are_killed_under_load_come_back(service):
+    def reason():
+        return service.ask("/v1/recommend", ASKED)[1]["items"][0]["explanation"]["reason"]
+
+    with load(service) as statuses:
+        kill("explainer")
+        until(lambda: reason() == "explainer unavailable")
+        until(lambda: reason() is None)
+        kill("recommender")
+        assert reason() is None
+    assert set(statuses) == {200}
+
+
+def test_a_registered_model_opens_whole_and_its_alias_is_followed(copy, parts, prag, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(copy.parent / "cache"))
+    status, printed = prag("run", copy, "--register", "shop@live")
+    assert (status, "version 1. Serve it with" in printed) == (0, True)
+    assert "version 1." in prag("run", copy, "--register", "shop")[1]
+    assert "version 2." in prag("run", copy, "--register=shop", "--set=sessions.model=sknn")[1]
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{copy}/mlflow.db")
+    origin = Origin.of("models:/shop@live", None, {"serve.poll_seconds": 1e6})
+    follower = Follower(origin, ("explainer", "recommender"), lambda models, _: models)
+    assert follower.loaded.version == "shop/1"
+    assert prag("run", copy, "--register", "shop@live")[0] == 0
+    shutil.rmtree(copy / "stages")
+    follower.refresh()
+    version, models, _ = follower.loaded
+    assert (version, models["recommender"].recommender().model) == ("shop/2", "sknn")
+    asked = [Request("shopper-001", "alder-tent")]
+    assert models["explainer"].explainer().candidates(asked) == parts.explainer().candidates(asked)
+    with pytest.raises(UserError, match="MLFLOW_TRACKING_URI"):
+        Origin.of("models:/shop@other", None, {}).latest()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("serve {ws} --host 0.0.0.0", "PRAG_API_KEY"),
+        ("serve {ws} --port {taken}", "Choose another address or port"),
+        ("serve {ws}/new --port {free}", "no trained model"),
+        ("serve models:/shop@live", "MLFLOW_TRACKING_URI"),
+        ("run {ws} --register shop@latest", "NAME@ALIAS"),
+    ],
+)
+def test_mistakes_give_one_message(copy, prag, arguments, message):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        with socket.create_server(("127.0.0.1", 0)) as other:
+            ports = {"taken": taken.getsockname()[1], "free": other.getsockname()[1]}
+        status, printed = prag(*arguments.format(ws=copy, **ports).split())
+    assert (status, printed.count("\n"), message in printed) == (2, 1, True)
+
+
+def test_the_config_file_names_the_deployments_and_needs_a_key(shop, monkeypatch):
+    from ray.serve._private.build_app import build_app
+    from ray.serve.schema import ServeDeploySchema
+
+    from prag_ray.serve.app import Arguments, build
+
+    file = Path(__file__).parents[2] / "configs/serve.yaml"
+    [config] = ServeDeploySchema.model_validate(yaml.safe_load(file.read_text())).applications
+    arguments = Arguments(**config.args | {"model": os.fspath(shop)})
+    with pytest.raises(UserError, match="PRAG_API_KEY"):
+        build(arguments)
+    monkeypatch.setenv("PRAG_API_KEY", "secret")
+    built = build_app(build(arguments), name=config.name)
+    assert {d.name for d in config.deployments} == {d.name for d in built.deployments}
