@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pyarrow as pa
 
-from prag_ray.data.passages import readable
+from prag_ray.data.passages import decoded
 from prag_ray.data.tables import Source, strings
 
 
@@ -15,7 +15,7 @@ def read_titles(source: Source) -> dict[str, str]:
         for batch in batches:
             for item, title in zip(*(strings(batch[c]) for c in columns.values()), strict=True):
                 if item.strip() and title.strip():
-                    titles[item.strip()] = readable(title)
+                    titles[item.strip()] = " ".join(decoded(title).split())
     return titles
 
 

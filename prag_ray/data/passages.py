@@ -29,5 +29,9 @@ def spans(text: str) -> list[tuple[int, int]]:
 
 def readable(quote: str) -> str:
     """A passage as people and models should see it: no entities, styling or odd spacing."""
-    plain = _ENTITY.sub(lambda match: html.unescape(f"&{match[1]}"), _INLINE.sub("", quote))
-    return " ".join(_BREAK.sub(" ", plain).split())
+    return " ".join(_BREAK.sub(" ", decoded(_INLINE.sub("", quote))).split())
+
+
+def decoded(text: str) -> str:
+    """With HTML entities as their characters."""
+    return _ENTITY.sub(lambda match: html.unescape(f"&{match[1]}"), text)

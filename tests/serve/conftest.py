@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -37,3 +38,32 @@ def service(served, cluster):
     with Service([str(served), *settings], environment) as running:
         yield running
     assert running.process.returncode == 0
+
+
+@pytest.fixture
+def until():
+    def wait(condition):
+        end = time.monotonic() + 120
+        while not (found := condition()):
+            assert time.monotonic() < end
+            time.sleep(0.1)
+        return found
+
+    return wait
+
+
+@pytest.fixture
+def commit(service, served, sample, prag, until):
+    """Runs `prag ingest` on the served workspace until the service follows, and undoes it later."""
+
+    def versions():
+        asked = {"/v1/items": None, "/v1/explain": {"pairs": []}, "/v1/recommend": {"session": []}}
+        return {service.ask(*request)[1]["version"] for request in asked.items()}
+
+    def change(*arguments):
+        old = versions()
+        assert prag("ingest", served, *arguments)[0] == 0
+        until(lambda: old.isdisjoint(versions()))
+
+    yield change
+    change("--items", sample[1], "--set", "explain.candidates=32")

@@ -8,12 +8,14 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
-def test_a_visitor_builds_a_session_and_markup_stays_text(service, served, markup, prag, tmp_path):
+def test_a_visitor_builds_a_session_and_markup_stays_text(
+    service, served, markup, commit, tmp_path
+):
     titles = pq.read_table(served / "items").to_pylist()
     with (tmp_path / "titles.csv").open("w", newline="") as file:
         rows = [(row["item"], f"{row['title']} {markup}") for row in titles]
         csv.writer(file).writerows([("item", "title"), *rows])
-    assert prag("ingest", served, "--items", tmp_path / "titles.csv")[0] == 0
+    commit("--items", tmp_path / "titles.csv")
 
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:

@@ -3,7 +3,6 @@ import os
 import shutil
 import socket
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,18 +15,9 @@ import yaml
 from prag_ray import UserError
 from prag_ray.data.passages import readable
 from prag_ray.explain.explanation import Request
-from prag_ray.pipeline.workspace import Workspace
 from prag_ray.serve.following import Follower, Origin
 
 ASKED = {"session": ["alder-tent"], "k": 3, "explain": True, "deadline_ms": 100}
-
-
-def until(condition, seconds=120):
-    end = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < end
-        time.sleep(0.1)
-    return found
 
 
 @contextmanager
@@ -60,13 +50,11 @@ def complaints(parts, deadline_ms):
     return {"pairs": pairs, "deadline_ms": deadline_ms}
 
 
-def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(service, served, parts):
-    shutil.rmtree(served / "stages/wordings")
-    old = service.ask("/healthz")[1]["version"]
-    workspace = Workspace(served)
-    workspace.remember(workspace.settings(None, {"explain.candidates": 31}))
-    until(lambda: service.ask("/v1/explain", {"pairs": []})[1]["version"] != old)
-
+def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(
+    service, served, parts, commit, tmp_path
+):
+    wordings = shutil.move(served / "stages/wordings", tmp_path)
+    commit("--set", "explain.candidates=31")
     body = {"pairs": [{"item": parts.catalogue.items[n]} for n in range(12)]}
 
     def ask(deadline_ms):
@@ -79,15 +67,14 @@ def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(service
     worded = ask(60_000)
     assert ask(0) == worded
     assert "generated" in {answer["kind"] for answer in worded}
+    shutil.move(wordings, served / "stages")
 
 
-def test_a_new_commit_is_followed_and_no_request_is_dropped(service, served, prag, tmp_path):
+def test_a_new_commit_is_followed_and_no_request_is_dropped(service, commit, tmp_path):
     (tmp_path / "titles.csv").write_text("item,title\nalder-tent,Renamed\n")
     with load(service) as statuses:
-        old = service.ask("/v1/recommend", ASKED)[1]["version"]
-        assert prag("ingest", served, "--items", tmp_path / "titles.csv")[0] == 0
-        until(lambda: service.ask("/v1/recommend", ASKED)[1]["version"] != old)
-        assert until(lambda: service.ask("/v1/items?q=renamed")[1]["items"])
+        commit("--items", tmp_path / "titles.csv")
+    assert service.ask("/v1/items?q=renamed")[1]["items"][0]["item"] == "alder-tent"
     assert set(statuses) == {200}
 
 
@@ -104,7 +91,7 @@ def test_work_that_misses_a_cleared_shard_waits_for_the_new_model(copy, prag, tm
     assert items["title"].drop_null().to_pylist() == ["Renamed"]
 
 
-def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, parts):
+def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, parts, until):
     body = json.dumps(complaints(parts, 60_000))
     request = (
         "POST /v1/explain HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
@@ -121,7 +108,7 @@ def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, pa
     assert service.ask("/v1/explain", complaints(parts, 60_000))[0] == 200
 
 
-def test_replicas_that_are_killed_under_load_come_back(service):
+def test_replicas_that_are_killed_under_load_come_back(service, until):
     def reason():
         return service.ask("/v1/recommend", ASKED)[1]["items"][0]["explanation"]["reason"]
 
