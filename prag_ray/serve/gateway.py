@@ -64,8 +64,8 @@ class Gateway:
             items = [found | {"explanation": a} for found, a in zip(items, answers, strict=True)]
         return {"items": items, "version": version}
 
-    async def health(self) -> tuple[Json, list[str]]:
-        """The state, and why the latest model is not the one that answers, if it is not.
+    async def health(self) -> tuple[Json | None, list[str]]:
+        """The state or None if not ready, and why the latest model could not be loaded.
 
         Once warm, the service stays ready without its explainer if it has a recommender.
         """
@@ -81,7 +81,7 @@ class Gateway:
             not self._warm
             or states["recommender" if "recommender" in models else "explainer"] == "down"
         ):
-            raise HTTPException(503, "A deployment is starting.")
+            return None, []
         problems = [p for p in (self.library.problem, *(s.problem for s in found if s)) if p]
         version = next(s.version for s in found if s)
         return states | {"version": version, "stale": bool(problems)}, problems

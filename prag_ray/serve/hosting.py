@@ -8,8 +8,10 @@ import socket
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from prag_ray.errors import UserError
 from prag_ray.serve.following import Origin
@@ -18,50 +20,68 @@ NAME = "prag"
 
 
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
-    from ray import serve
-    from ray.exceptions import RayError
-
     from prag_ray.pipeline import cluster
     from prag_ray.serve.app import api_key, application
 
-    key, local = api_key(), not os.environ.get("RAY_ADDRESS")
-    _check_address(host, port, key, local)
+    key = api_key()
+    _check_address(host, port, key, local=not os.environ.get("RAY_ADDRESS"))
     app = application(origin, key)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with tempfile.TemporaryDirectory() as scratch, suppress(KeyboardInterrupt):
+    with (
+        suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory() as scratch,
+        cluster.logging_to(Path(scratch, "ray.log")),
+    ):
         _say("starting")
-        with cluster.logging_to(Path(scratch, "ray.log")):
-            cluster.connect()
-            signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
-            cluster.require_gpus(origin.latest().settings.serve.gpus, "serve.gpus")
-            gateway = None
-            try:
-                serve.start(
-                    http_options={"host": host, "port": port},
-                    logging_config={"enable_access_log": False},
-                )
-                _check_proxy(host, port)
-                try:
-                    gateway = serve.run(app, name=NAME)
-                except RuntimeError as error:
-                    if mistakes := re.findall(r"UserError: (.*)", str(error)):
-                        raise UserError(mistakes[-1]) from None
-                    raise
-                url, said = f"http://{f'[{host}]' if ':' in host else host}:{port}", ""
-                while True:
-                    with suppress(RayError):  # a replica is starting again
-                        state, problems = gateway.health.remote().result()
-                        text = f"version {state['version']} at {url}"
-                        text += f"; cannot follow the model: {problems[0]}" if problems else ""
-                        if text != said:
-                            _say(said := text)
-                    time.sleep(1)
-            finally:
-                if gateway:
-                    with suppress(RayError, TimeoutError):
-                        gateway.drain.remote().result(timeout_s=70)
-                    serve.delete(NAME)
+        cluster.connect()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
+        cluster.require_gpus(origin.latest().settings.serve.gpus, "serve.gpus")
+        with _deployed(app, host, port) as gateway:
+            _report(gateway, f"http://{f'[{host}]' if ':' in host else host}:{port}")
     _say("stopped")
+
+
+@contextmanager
+def _deployed(app: Any, host: str, port: int) -> Iterator[Any]:
+    """Yields the gateway's handle."""
+    from ray import serve
+    from ray.exceptions import RayError
+
+    serve.start(
+        http_options={"host": host, "port": port}, logging_config={"enable_access_log": False}
+    )
+    _check_proxy(host, port)
+    if NAME in serve.status().applications:
+        raise UserError(f"The application '{NAME}' already runs on this cluster. Stop it first.")
+    try:
+        try:
+            gateway = serve.run(app, name=NAME)
+        except RuntimeError as error:
+            if mistakes := re.findall(r"UserError: (.*)", str(error)):
+                raise UserError(mistakes[-1]) from None
+            raise
+        try:
+            yield gateway
+        finally:
+            with suppress(RayError, TimeoutError):
+                gateway.drain.remote().result(timeout_s=70)
+    finally:
+        serve.delete(NAME)
+
+
+def _report(gateway: Any, url: str) -> None:
+    """Prints each change of version, for ever."""
+    from ray.exceptions import RayError
+
+    said = ""
+    while True:
+        with suppress(RayError):  # the gateway is starting again
+            state, problems = gateway.health.remote().result()
+            text = f"version {state['version']} at {url}" if state else "a replica is starting"
+            text += f"; cannot follow the model: {problems[0]}" if problems else ""
+            if text != said:
+                _say(said := text)
+        time.sleep(1)
 
 
 def _say(text: str) -> None:

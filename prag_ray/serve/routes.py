@@ -37,7 +37,9 @@ def routes(gateway: "Gateway") -> FastAPI:
     @app.get("/healthz", response_model=schemas.Health, responses={503: _ERRORS[422]})
     async def health() -> Any:
         """200 once the models are warm."""
-        return (await gateway.health())[0]
+        if not (state := (await gateway.health())[0]):
+            raise HTTPException(503, "A deployment is starting.")
+        return state
 
     @app.get("/metrics", include_in_schema=False)
     async def metrics() -> Response:
