@@ -6,9 +6,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
@@ -26,16 +27,41 @@ def prag(*arguments: object) -> None:
     subprocess.run([sys.executable, "-m", "prag_ray", *map(str, arguments)], check=True)
 
 
+class Cost(NamedTuple):
+    seconds: float
+    driver_gb: float  # the peak resident memory of the command's own process
+    total_gb: float  # the peak sum of proportional set sizes over its processes (Linux)
+
+
+def measured(*arguments: object) -> Cost:
+    import psutil
+
+    started, driver, total = time.perf_counter(), 0, 0
+    run = psutil.Popen([sys.executable, "-m", "prag_ray", *map(str, arguments)])
+    for tick in count():
+        if run.poll() is not None:
+            break
+        with suppress(psutil.Error):
+            driver = max(driver, run.memory_info().rss)
+            if tick % 30 == 0:
+                family = [run, *run.children(recursive=True)]
+                total = max(total, sum(process.memory_full_info().pss for process in family))
+        time.sleep(0.1)
+    if run.returncode:
+        sys.exit(run.returncode)
+    return Cost(time.perf_counter() - started, driver / 1e9, total / 1e9)
+
+
 class Rates:
     """Prints each rate beside its ratio to the first."""
 
     def __init__(self, unit: str) -> None:
         self._unit, self._first = unit, 0.0
 
-    def time(self, name: str, count: int, work: Callable[[], T]) -> T:
+    def time(self, name: str, units: int, work: Callable[[], T]) -> T:
         started = time.perf_counter()
         result = work()
-        rate = count / (time.perf_counter() - started)
+        rate = units / (time.perf_counter() - started)
         self._first = self._first or rate
         print(f"{name:<44} {rate:9.2f} {self._unit}/s {rate / self._first:7.1f}×", flush=True)
         return result

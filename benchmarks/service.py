@@ -2,13 +2,14 @@
 
 import http.client
 import json
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from typing import Any, Self
+
+from loopback import free_port
 
 
 class Service:
@@ -18,8 +19,7 @@ class Service:
         environment: Mapping[str, str],
         command: Sequence[str] = ("-m", "prag_ray", "serve"),
     ) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url, self.headers = f"http://127.0.0.1:{self.port}", {}
         if key := environment.get("PRAG_API_KEY"):
             self.headers["Authorization"] = f"Bearer {key}"

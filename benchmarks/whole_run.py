@@ -1,15 +1,10 @@
-"""Times a run and audits its output: python benchmarks/whole_run.py NEW_DIR --reviews FILE …
+"""Times a run and audits its output: python benchmarks/whole_run.py NEW_DIR --reviews FILE …"""
 
-Memory is the peak sum of proportional set sizes over the run's processes (Linux).
-"""
-
-import contextlib
 import sys
-import time
 from pathlib import Path
 
 import duckdb
-import psutil
+from harness import measured
 
 AUDIT = """
 WITH cited AS (SELECT "user", item, unnest(citations, recursive := true) FROM explanations),
@@ -25,16 +20,8 @@ SELECT (SELECT count(*) FROM tests) AS test_pairs,
 
 
 def main(folder: str, *arguments: str) -> None:
-    started, peak = time.perf_counter(), 0
-    run = psutil.Popen([sys.executable, "-m", "prag_ray", "run", folder, *arguments])
-    while run.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            processes = [run, *run.children(recursive=True)]
-            peak = max(peak, sum(process.memory_full_info().pss for process in processes))
-        time.sleep(3)
-    if run.returncode:
-        sys.exit(run.returncode)
-    print(f"{time.perf_counter() - started:.0f} s, peak memory {peak / 1e9:.1f} GB")
+    cost = measured("run", folder, *arguments)
+    print(f"{cost.seconds:.0f} s, peak memory {cost.total_gb:.1f} GB")
     if Path(folder, "explanations").exists():
         for table in ("reviews", "explanations"):
             duckdb.read_parquet(f"{folder}/{table}/*.parquet").create_view(table)

@@ -63,7 +63,7 @@ def warm_workers():
             server.stdout.readline()
             job = {"runtime_env": {"py_executable": shlex.join(command)}}
             patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))
-            yield
+            yield job["runtime_env"]
 
 
 @pytest.fixture(scope="session")

@@ -205,6 +205,25 @@ def report(folder: Dir, config: ConfigName = None, changes: Changes = None) -> N
 
 
 @app.command()
+def update(
+    folder: Dir,
+    add: Annotated[str | None, Option(metavar="FILE", help="More reviews.")] = None,
+    remove: Annotated[
+        str | None, Option(metavar="FILE", help="What to erase, by review_id or user.")
+    ] = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Add reviews, or erase reviews or users, without retraining."""
+    from prag_ray.pipeline.update import update
+
+    with options.running(folder, config, changes) as work:
+        update(work, *(options.source(file, columns, encoding) for file in (add, remove)))
+
+
+@app.command()
 def serve(
     model: Annotated[
         str, Argument(metavar="DIR_OR_MODEL_URI", help="A workspace, or models:/NAME@ALIAS.")
@@ -252,11 +271,12 @@ def tune(
         tune(work, None if examples == "bundled" else options.source(examples, columns, encoding))
 
 
-def main() -> None:
+def main(*command: str) -> None:
+    """`command` goes before the arguments of the process, for the scripts in `jobs/`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # reviews hold what a locale may not
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        app([*command, *sys.argv[1:]], prog_name="prag")
     except UserError as error:
         print(f"prag: {error}", file=sys.stderr)
         sys.exit(2)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from prag_ray.data.location import Location, hash64, part
 from prag_ray.data.ratings import Scale
 
 UNKNOWN = -1
+SAMPLE = 5000  # of one item's reviews, at most, that are held in memory together
 
 REVIEWS = pa.schema(
     {
@@ -36,6 +38,9 @@ class Ids:
     def __len__(self) -> int:
         return len(self._ids)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._ids.to_pylist())
+
     def __getitem__(self, code: int) -> str:
         return self._ids[code].as_py()
 
@@ -53,8 +58,10 @@ class Ids:
 class Catalogue:
     """Reviews are numbered by row, in the order of their items, so a shard is a range of rows.
 
-    `user`, `item`, `rating`, `part` (for fitting) and `evidence` (may be cited) have a value for
-    each row. `newest` lists the rows from the newest to the oldest.
+    `user`, `item`, `rating`, `part` (for fitting), `evidence` (may be cited) and `added` (by an
+    update) have a value for each row. `newest` lists the rows from the newest to the oldest.
+
+    An item never spans two shards. For embedding, a long shard is cut into pieces.
     """
 
     def __init__(self, folder: Location) -> None:
@@ -62,7 +69,8 @@ class Catalogue:
         index = safetensors.numpy.load((folder / "index.safetensors").read_bytes())
         self.user, self.item, self.rating = index["user"], index["item"], index["rating"]
         self.part, self.evidence, self.newest = index["part"], index["evidence"], index["newest"]
-        self.starts = index["starts"]
+        self.starts, self.piece_starts = index["starts"], index["piece_starts"]
+        self.added = index["added"]
         self.scale = Scale(*index["scale"].tolist())
         self.reviews = lru_cache(maxsize=16)(self._reviews)
 
@@ -81,6 +89,20 @@ class Catalogue:
     def rows(self, shard: int) -> np.ndarray:
         return np.arange(self.starts[shard], self.starts[shard + 1])
 
+    @property
+    def pieces(self) -> int:
+        return len(self.piece_starts) - 1
+
+    def piece_rows(self, piece: int) -> np.ndarray:
+        return np.arange(self.piece_starts[piece], self.piece_starts[piece + 1])
+
+    def sample(self, shard: int) -> np.ndarray:
+        """The shard's rows, with those of a very large item thinned evenly to `SAMPLE`."""
+        rows = self.rows(shard)
+        _, firsts, counts = np.unique(self.item[rows], return_index=True, return_counts=True)
+        places, sizes = np.arange(len(rows)) - firsts.repeat(counts), counts.repeat(counts)
+        return rows[places * SAMPLE % sizes < SAMPLE]
+
     def rows_of(self, item: int) -> np.ndarray:
         return np.arange(*self.item.searchsorted(np.array([item, item + 1], self.item.dtype)))
 
@@ -94,6 +116,15 @@ class Catalogue:
         """Each item's shard. Unknown items go to the first."""
         return np.maximum(self.item[self.starts[:-1]].searchsorted(items, "right") - 1, 0)
 
+    def take(self, rows: np.ndarray) -> pa.Table:
+        """Sorted rows of `reviews/`."""
+        shards = self.starts.searchsorted(rows, "right") - 1
+        tables = [
+            self.reviews(n).take(rows[shards == n] - self.starts[n])
+            for n in np.unique(shards).tolist()
+        ]
+        return pa.concat_tables(tables or [REVIEWS.empty_table()])
+
     def texts(self, rows: np.ndarray) -> Iterator[str]:
         return self.values("text", rows)
 
@@ -102,9 +133,37 @@ class Catalogue:
         for row, shard in zip(rows, self.starts.searchsorted(rows, "right") - 1, strict=True):
             yield self.reviews(int(shard))[column][row - self.starts[shard]].as_py()
 
+    @property
+    def id_hashes(self) -> np.ndarray:
+        """Of each row's `review_id`."""
+        return self._lookup["hashes"][np.argsort(self._lookup["rows"])]
+
     @cached_property
     def _lookup(self) -> dict[str, np.ndarray]:
         return safetensors.numpy.load((self._folder / "lookup.safetensors").read_bytes())
 
     def _reviews(self, shard: int) -> pa.Table:
         return (self._folder / "reviews" / part(shard)).read_table()
+
+
+def write_index(
+    index: dict[str, np.ndarray],
+    id_hashes: np.ndarray,
+    ids: dict[str, list[str]],
+    shard_reviews: int,
+    out: Location,
+) -> None:
+    """All of a `Catalogue` but its `reviews/`."""
+    pieces = [
+        np.linspace(start, end, max(1, (end - start) // shard_reviews) + 1).astype(np.int64)
+        for start, end in pairwise(index["starts"])
+    ]
+    by_id = np.argsort(id_hashes)
+    files = {
+        "index": index | {"piece_starts": np.unique(np.concatenate(pieces))},
+        "lookup": {"hashes": id_hashes[by_id], "rows": by_id.astype(np.int32)},
+    }
+    for name, arrays in files.items():
+        (out / f"{name}.safetensors").write_bytes(safetensors.numpy.save(arrays))
+    for role, names in ids.items():
+        (out / f"{role}s.parquet").write_table(pa.table({role: names}))

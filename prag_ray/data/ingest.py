@@ -2,16 +2,16 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
 
-from prag_ray.data.catalogue import REVIEWS
+from prag_ray.data.catalogue import REVIEWS, write_index
 from prag_ray.data.config import DataConfig
+from prag_ray.data.erasure import Erased
 from prag_ray.data.location import Location, part
 from prag_ray.data.ratings import Scale, find_scale
 from prag_ray.data.reviews import PARSED, Rejects, ReviewReader
@@ -27,13 +27,27 @@ TUNING_SHARE = 0.05
 Columns = dict[str, np.ndarray]
 
 
-def ingest(reviews: Source, config: DataConfig, seed: int, out: Location) -> dict[str, Any]:
-    """Writes the catalogue to `out`, but only once the input is known to be usable."""
+def ingest(
+    reviews: Source,
+    config: DataConfig,
+    seed: int,
+    out: Location,
+    erased: Erased | None = None,
+    added: Iterable[pa.Table] = (),
+    may_be_erased: bool = False,
+) -> dict[str, Any]:
+    """Writes the catalogue to `out`, but only once the input is known to be usable.
+
+    `added` are the reviews that updates have brought. If the file `may_be_erased` whole, that is
+    no mistake, and nothing is written.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         spool, rejected = Path(scratch, "reviews"), Path(scratch, "rejected")
-        reject, clock = Rejects(str(rejected)), Clock(reviews.uri, config.dates)
-        reader = ReviewReader(reviews, clock, seed, reject)
+        reject, clock = Rejects(str(rejected), blank=bool(erased)), Clock(reviews.uri, config.dates)
+        reader = ReviewReader(reviews, clock, seed, reject, erased or Erased(), added)
         every, ids = _scan(reader, spool)
+        if not every and reader.erased and may_be_erased:
+            return {"reviews": 0, "rejected": {}, "unread_times": 0, "kept_out": reader.erased}
         if not every:
             causes = ", ".join(f"{n:,} × {reason}" for reason, n in reject.counts.items())
             raise UserError(
@@ -64,15 +78,10 @@ def ingest(reviews: Source, config: DataConfig, seed: int, out: Location) -> dic
         reject.close()
         Location.of(rejected).copy_to(out / "rejected" / part(0))
 
-    index = {role: rows[role] for role in ("user", "item", "rating")}
+    index = {role: rows[role] for role in ("user", "item", "rating", "added")}
     index |= {"part": tuning, "evidence": evidence, "starts": starts, "scale": np.array(scale)}
     index["newest"] = np.lexsort((rows["draw"], rows[time].view(np.int64)))[::-1].astype(np.int32)
-    (out / "index.safetensors").write_bytes(safetensors.numpy.save(index))
-    by_id = np.argsort(rows["id_hash"])
-    lookup = {"hashes": rows["id_hash"][by_id], "rows": by_id.astype(np.int32)}
-    (out / "lookup.safetensors").write_bytes(safetensors.numpy.save(lookup))
-    for role, names in ids.items():
-        (out / f"{role}s.parquet").write_table(pa.table({role: names}))
+    write_index(index, rows["id_hash"], ids, config.shard_reviews, out)
     return {
         "reviews": len(split),
         "users": len(ids["user"]),
@@ -82,6 +91,7 @@ def ingest(reviews: Source, config: DataConfig, seed: int, out: Location) -> dic
         "shards": len(starts) - 1,
         "columns": reader.columns,
         "rejected": dict(reject.counts),
+        "kept_out": reader.erased,
         "unread_times": reader.unread_times,
     }
 

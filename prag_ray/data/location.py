@@ -4,12 +4,14 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlsplit
 
 import pyarrow as pa
 import pyarrow.fs as pafs
@@ -28,8 +30,11 @@ def hash64(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
 
 
-def cached(key: str, make: Callable[[Path], object]) -> Path:
-    """A path in this machine's cache, which `make` writes once however many processes ask."""
+def cached(key: str, make: Callable[[Path], object], alone: bool = False) -> Path:
+    """A path in this machine's cache, which `make` writes once however many processes ask.
+
+    If `alone`, it replaces the other entries of its folder.
+    """
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prag-ray"
     path, draft = home / key, home / f"{key}.draft"
     if not path.exists():
@@ -39,6 +44,10 @@ def cached(key: str, make: Callable[[Path], object]) -> Path:
                 shutil.rmtree(draft, ignore_errors=True)
                 make(draft)
                 draft.rename(path)
+                for other in path.parent.iterdir() if alone else ():
+                    if other != path and not other.suffix:
+                        with suppress(FileNotFoundError):
+                            Location.of(other).remove()
     return path
 
 
@@ -48,6 +57,8 @@ class Location:
 
     fs: pafs.FileSystem = field(compare=False)
     path: str
+    scheme: str = field(default="", compare=False)
+    options: str = field(default="", compare=False, repr=False)  # a URI's query
 
     @classmethod
     def of(cls, uri: str | os.PathLike[str]) -> "Location":
@@ -57,13 +68,20 @@ class Location:
             fs, path = pafs.FileSystem.from_uri(str(uri))
         except (pa.ArrowException, OSError) as error:
             raise UserError(f"{uri}: {error}. Give a path or an object store's URI.") from None
-        return cls(fs, path.rstrip("/"))
+        parts = urlsplit(str(uri))
+        return cls(fs, path.rstrip("/"), parts.scheme, parts.query)
 
     def __truediv__(self, name: str) -> "Location":
-        return Location(self.fs, f"{self.path}/{name}")
+        return replace(self, path=f"{self.path}/{name}")
 
     def __str__(self) -> str:
-        return self.path if self.is_local else f"{self.fs.type_name}://{self.path}"
+        return self.path if self.is_local else f"{self.scheme}://{self.path}"
+
+    @property
+    def uri(self) -> str:
+        """What `of` takes to give this again."""
+        query = f"?{self.options}" if self.options else ""
+        return self.path if self.is_local else f"{self.scheme}://{quote(self.path)}{query}"
 
     @property
     def name(self) -> str:
@@ -95,9 +113,11 @@ class Location:
 
     @contextmanager
     def writer(self) -> Iterator[pa.NativeFile]:
-        if not self.is_local:  # an object appears only when its upload is complete
-            with self.fs.open_output_stream(self.path, compression=None) as stream:
-                yield stream
+        if not self.is_local:  # spooled, as an upload that is given up would be kept as it stands
+            with tempfile.TemporaryDirectory() as scratch:
+                with pa.OSFile(f"{scratch}/file", "wb") as stream:
+                    yield stream
+                pafs.copy_files(f"{scratch}/file", self.path, destination_filesystem=self.fs)
             return
         path = Path(self.path)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +153,9 @@ class Location:
 
     def copy_to(self, target: "Location") -> None:
         """Copies a file, or a folder's contents."""
-        if self.is_file():
+        if not self.is_local and self.fs.equals(target.fs) and self.is_file():
+            self.fs.copy_file(self.path, target.path)
+        elif self.is_file():
             with self.reader() as source, target.writer() as stream:
                 shutil.copyfileobj(source, stream)
         else:
@@ -141,10 +163,15 @@ class Location:
                 child.copy_to(target / child.name)
 
     def local(self) -> Path:
-        """This immutable file or folder on this machine's disk, where it can be memory-mapped."""
+        """This entry of a stage's folder on this machine's disk, where it can be memory-mapped."""
         if self.is_local:
             return Path(self.path)
-        return cached(f"files/{digest(str(self))}", lambda path: self.copy_to(Location.of(path)))
+        stage, fingerprint, name = self.path.rsplit("/", 2)
+        written = self.fs.get_file_info(self.path).mtime_ns
+        key = f"files/{digest(stage, name)}/{digest(fingerprint, written)}"
+        if not self.exists():
+            raise FileNotFoundError(str(self))
+        return cached(key, lambda path: self.copy_to(Location.of(path)), alone=True)
 
 
 def part(shard: int) -> str:

@@ -1,6 +1,7 @@
 """A user's file of pairs: into pieces by shard, and back out in its own order with the answers."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,14 +14,18 @@ from prag_ray.data.sorting import groups, sort
 from prag_ray.data.tables import Source, strings
 from prag_ray.errors import UserError
 
-PIECE_ROWS = 20_000
+PIECE_ROWS = 10_000
+TASK_PIECES = 5
 PLACE = "prag place"  # a row's place in the user's file
 
 _OUR_PART = re.compile(r"part-\d{5}\.parquet")
 
 
 def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Location) -> list[int]:
-    """Writes pieces to `out/SHARD/` and returns the shards. Names in `taken` get a prefix."""
+    """Writes pieces to `out/TASK/` and returns the tasks. Names in `taken` get a prefix.
+
+    A task's pairs are all of one shard, and a shard with very many has several tasks.
+    """
     with source.open(source.refuse) as batches:
         columns = source.find(batches.schema.names, ("item",), ("user",))
         others = [field for field in batches.schema if field.name not in columns.values()]
@@ -64,13 +69,15 @@ def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Locatio
         ordered = sort(
             pa.RecordBatchReader.from_batches(schema, routed()), "prag shard", "prag code", PLACE
         )
-        shards = []
+        tasks: dict[tuple[int, int], int] = {}
+        pieces = Counter[int]()
         for number, (shard, piece) in enumerate(groups(ordered, "prag shard", PIECE_ROWS)):
-            (out / str(shard) / part(number)).write_table(piece.drop_columns("prag code"))
-            shards.append(shard)
-    if not shards:
+            task = tasks.setdefault((shard, pieces[shard] // TASK_PIECES), len(tasks))
+            (out / str(task) / part(number)).write_table(piece.drop_columns("prag code"))
+            pieces[shard] += 1
+    if not tasks:
         raise UserError(f"{source.uri}: no rows. Give a row for each item to explain.")
-    return sorted(set(shards))
+    return list(tasks.values())
 
 
 def check_target(target: Location) -> None:

@@ -2,11 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from prag_ray.data.erasure import Erased
 from prag_ray.data.location import digest, hash64
 from prag_ray.data.passages import readable
 from prag_ray.data.ratings import parse_rating
@@ -30,6 +31,7 @@ PARSED = pa.schema(
         "id_hash": pa.uint64(),
         "text_hash": pa.uint64(),
         "draw": pa.uint64(),
+        "added": pa.bool_(),
     }
 )
 REJECTED = pa.schema({"row": pa.int64(), "reason": pa.string(), "content": pa.string()})
@@ -39,16 +41,21 @@ _PARTS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
 
 
 class Rejects:
-    """Counts bad rows by reason, and writes them to a Parquet file as they come."""
+    """Counts bad rows by reason, and writes them to a Parquet file as they come.
 
-    def __init__(self, path: str) -> None:
-        self.counts = Counter[str]()
+    Where reviews have been erased, the content is left `blank`, as it might be theirs.
+    """
+
+    def __init__(self, path: str, blank: bool = False) -> None:
+        self.counts, self._blank = Counter[str](), blank
         self._writer = pq.ParquetWriter(path, REJECTED)
         self._rows: list[dict[str, object]] = []
 
     def __call__(self, row: int, reason: str, content: str) -> None:
         self.counts[reason] += 1
-        self._rows.append({"row": row, "reason": reason, "content": content})
+        self._rows.append(
+            {"row": row, "reason": reason, "content": None if self._blank else content}
+        )
         if len(self._rows) == BATCH_ROWS:
             self._flush()
 
@@ -64,9 +71,18 @@ class Rejects:
 class ReviewReader:
     """Yields a file's good rows as `PARSED` batches. Rows are numbered from 1."""
 
-    def __init__(self, source: Source, clock: Clock, seed: int, reject: Rejects) -> None:
+    def __init__(
+        self,
+        source: Source,
+        clock: Clock,
+        seed: int,
+        reject: Rejects,
+        erased: Erased,
+        added: Iterable[pa.Table],
+    ) -> None:
         self.columns: dict[str, str] = {}
-        self.unread_times = 0
+        self.unread_times = self.erased = 0
+        self._erased, self._added = erased, added
         self._source, self._clock, self._seed, self._reject = source, clock, seed, reject
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
@@ -82,26 +98,46 @@ class ReviewReader:
                 for values in zip(*(strings(batch[c]) for c in self.columns.values()), strict=True):
                     row += 1
                     cells = dict(zip(self.columns, map(str.strip, values), strict=True))
-                    if reason := _fault(cells):
-                        if any(cells.values()):
+                    cells["review_id"] = _id(cells)
+                    if self._erased.holds(cells["review_id"], cells["user"], cells["text"]):
+                        self.erased += 1
+                    elif reason := _fault(cells):
+                        if any(map(str.strip, values)):
                             self._reject(row, reason, json.dumps(cells, ensure_ascii=False))
                     else:
-                        parsed.append(self._parse(row, cells))
+                        parsed.append(self._parse(row, cells, self._times(cells), False))
                 if parsed:
                     yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
+        for table in self._added:
+            parsed = [
+                self._parse(0, cells | {"rating": str(cells["rating"])}, (cells["time"],) * 2, True)
+                for cells in table.to_pylist()
+            ]
+            yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
 
-    def _parse(self, row: int, cells: dict[str, str]) -> tuple[object, ...]:
-        user, item, text = cells["user"], cells["item"], cells["text"]
-        review_id = cells.get("review_id") or digest(user, item, text)
+    def _times(self, cells: dict[str, str]) -> tuple[int | None, int | None]:
         times = self._clock.read(cells["time"]) if cells.get("time") else (None, None)
         self.unread_times += bool(cells.get("time")) and times[0] is None
+        return times
+
+    def _parse(
+        self, row: int, cells: dict[str, str], times: tuple[object, ...], added: bool
+    ) -> tuple[object, ...]:
+        review_id, user, item, text = (
+            cells[name] for name in ("review_id", "user", "item", "text")
+        )
         return (
             *(row, review_id, user, item, parse_rating(cells["rating"]), text, *times),
             _PARTS[cells.get("split", "train").lower()],
             hash64(review_id),
             hash64(readable(text).casefold()),
             hash64(f"{self._seed}\0{user}\0{item}"),
+            added,
         )
+
+
+def _id(cells: dict[str, str]) -> str:
+    return cells.get("review_id") or digest(cells["user"], cells["item"], cells["text"])
 
 
 def _fault(cells: dict[str, str]) -> str | None:

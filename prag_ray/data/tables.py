@@ -24,6 +24,7 @@ from prag_ray.errors import UserError
 BATCH_ROWS = 8192
 TITLE_LINES = 30
 SEPARATORS = ",;\t|"
+KEYS = ("item", "user", "review_id", "evidence")
 
 #: Told of each line that is no row: its number, the reason and its content.
 Reject = Callable[[int, str, str], None]
@@ -188,15 +189,18 @@ class Source:
         return self._stream(rows.schema, batches())
 
     def _header(self, path: Path) -> tuple[int, str]:
-        """The lines above the header, and its separator. Every table has items or evidence.
+        """The lines above the header, and its separator. Every table has one of `KEYS`.
 
         DuckDB's own guess takes a title for the header once bad rows are allowed.
         """
-        names = {*NAMES["item"], "evidence", _plain(self.columns.get("item", "item"))}
+        names = {
+            name for role in KEYS for name in (*NAMES[role], _plain(self.columns.get(role) or role))
+        }
         with path.open(encoding="utf-8") as file:
             lines = list(islice(file, TITLE_LINES))
         cells = [set(map(_plain, re.split(f"[{SEPARATORS}]", line))) for line in lines]
-        above = next((number for number, row in enumerate(cells) if names & row), 0)
+        found = [len(names & row) for row in cells]
+        above = found.index(max(found))
         return above, max(SEPARATORS, key=lines[above].count)
 
     def _json_lines(self, path: Path, reject: Reject) -> pa.RecordBatchReader:

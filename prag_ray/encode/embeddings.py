@@ -1,5 +1,6 @@
 """The stored vectors of passages, reviews and items: how they are written and read."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -23,52 +24,69 @@ _PASSAGES = pa.schema(
 )
 
 
-def embed_shard(catalogue: Catalogue, shard: int, encoder: Encoder, out: Location) -> int:
-    """Writes one shard's vectors, and returns its number of passages.
-
-    A review's vector is the normalised mean of its passages' vectors.
-    """
-    rows, reviews = catalogue.rows(shard), catalogue.reviews(shard).to_pydict()
+def embedded(
+    catalogue: Catalogue, rows: np.ndarray, encoder: Encoder, unread: Sequence[int] = ()
+) -> pa.Table:
+    """The passages of those reviews, with vectors. An `unread` one counts as having no text."""
+    reviews = zip(rows, catalogue.values("review_id", rows), catalogue.texts(rows), strict=True)
     found = [
         {"row": row, "review_id": review_id, "start": start, "end": end, "quote": text[start:end]}
-        for row, review_id, text in zip(rows, reviews["review_id"], reviews["text"], strict=True)
-        for start, end in spans(text) or [(0, len(text))]
+        for row, review_id, text in reviews
+        for start, end in ([(0, 0)] if row in unread else spans(text) or [(0, len(text))])
     ]
     passages = pa.Table.from_pylist(found, _PASSAGES)
-    owners = passages["row"].to_numpy()
     vectors = np.zeros((len(passages), encoder.dimensions), np.float32)
     for split in (TRAIN, VALID, TEST):  # apart, as a batch's other texts move a vector's last bits
-        chosen = np.flatnonzero(catalogue.part[owners] == split)
+        chosen = np.flatnonzero(catalogue.part[passages["row"].to_numpy()] == split)
         vectors[chosen] = encoder.encode([readable(found[i]["quote"]) for i in chosen])
+    return passages.append_column("vector", vector_column(vectors))
 
-    passages = passages.append_column("vector", vector_column(vectors))
-    (out / "passages" / part(shard)).write_table(passages.filter(catalogue.evidence[owners]))
-    (out / "held_out" / part(shard)).write_table(passages.filter(~catalogue.evidence[owners]))
 
-    matrices = {"reviews": unit(np.add.reduceat(vectors, owners.searchsorted(rows)))}
-    firsts = np.unique(catalogue.item[rows], return_index=True)[1]
-    for name, mask in (("train", catalogue.part == TRAIN), ("evidence", catalogue.evidence)):
-        weights = mask[rows, None].astype(np.float32)
-        totals = np.add.reduceat(matrices["reviews"] * weights, firsts)
-        matrices[f"items_{name}"] = totals / np.maximum(np.add.reduceat(weights, firsts), 1)
-    halved = {name: matrix.astype(np.float16) for name, matrix in matrices.items()}
-    (out / "matrices" / str(shard)).write_bytes(safetensors.numpy.save(halved))
-    return len(passages)
+def write_piece(catalogue: Catalogue, piece: int, passages: pa.Table, out: Location) -> None:
+    """A review's vector is the normalised mean of its passages' vectors."""
+    owners = passages["row"].to_numpy()
+    (out / "passages" / part(piece)).write_table(passages.filter(catalogue.evidence[owners]))
+    (out / "held_out" / part(piece)).write_table(passages.filter(~catalogue.evidence[owners]))
+    firsts = owners.searchsorted(catalogue.piece_rows(piece))
+    reviews = unit(np.add.reduceat(vectors_of(passages), firsts)).astype(np.float16)
+    (out / "matrices" / str(piece)).write_bytes(safetensors.numpy.save({"reviews": reviews}))
 
 
 def join_matrices(catalogue: Catalogue, out: Location) -> None:
-    """Streams the shards' matrices into single files that every node can memory-map."""
-    items = len(catalogue.items)
-    heights = {"reviews": len(catalogue.item), "items_train": items, "items_evidence": items}
-    for name, height in heights.items():
-        with (out / f"{name}.npy").writer() as stream:
-            for shard in range(catalogue.shards):
-                block = safetensors.numpy.load((out / "matrices" / str(shard)).read_bytes())[name]
-                if shard == 0:
-                    shape = (height, block.shape[1])
-                    header = {"descr": "<f2", "fortran_order": False, "shape": shape}
-                    np.lib.format.write_array_header_1_0(stream, header)
-                stream.write(block.tobytes())
+    """Streams the pieces into single files that every node can memory-map."""
+
+    def blocks() -> Iterator[np.ndarray]:
+        for piece in range(catalogue.pieces):
+            yield safetensors.numpy.load((out / "matrices" / str(piece)).read_bytes())["reviews"]
+
+    _write_matrix(out / "reviews.npy", len(catalogue.item), blocks())
+    for scope, mask in (("train", catalogue.part == TRAIN), ("evidence", catalogue.evidence)):
+        means = _item_means(catalogue, mask, blocks())
+        _write_matrix(out / f"items_{scope}.npy", len(catalogue.items), means)
+
+
+def _item_means(
+    catalogue: Catalogue, mask: np.ndarray, blocks: Iterator[np.ndarray]
+) -> Iterator[np.ndarray]:
+    counts = np.maximum(np.bincount(catalogue.item, mask), 1)[:, None]
+    carried = 0  # the sum so far of an item that goes on in the next piece
+    for piece, block in enumerate(blocks):
+        rows = catalogue.piece_rows(piece)
+        items, firsts = np.unique(catalogue.item[rows], return_index=True)
+        totals = np.add.reduceat(block * mask[rows, None], firsts, dtype=np.float32)
+        totals[0] += carried
+        goes_on = items[-1] in catalogue.item[rows[-1] + 1 : rows[-1] + 2]
+        carried = totals[-1] if goes_on else 0
+        yield (totals / counts[items])[: len(items) - goes_on].astype(np.float16)
+
+
+def _write_matrix(file: Location, height: int, blocks: Iterator[np.ndarray]) -> None:
+    with file.writer() as stream:
+        for number, block in enumerate(blocks):
+            if number == 0:
+                header = {"descr": "<f2", "fortran_order": False, "shape": (height, block.shape[1])}
+                np.lib.format.write_array_header_1_0(stream, header)
+            stream.write(block.tobytes())
 
 
 def vector_column(vectors: np.ndarray) -> pa.Array:
@@ -91,10 +109,10 @@ def vectors_of(table: pa.Table) -> np.ndarray:
 
 
 class Embeddings:
-    """Matrices are memory-mapped; passages are read a shard at a time, sorted by `row`."""
+    """Matrices are memory-mapped. Passages are read a piece at a time, and sorted by `row`."""
 
-    def __init__(self, folder: Location) -> None:
-        self._folder = folder
+    def __init__(self, folder: Location, catalogue: Catalogue) -> None:
+        self._folder, self._catalogue = folder, catalogue
 
     @cached_property
     def reviews(self) -> np.ndarray:
@@ -105,13 +123,25 @@ class Embeddings:
         return self._matrix(f"items_{scope}")
 
     def passages(self, shard: int) -> pa.Table:
-        """The passages that may be cited."""
-        return (self._folder / "passages" / part(shard)).read_table()
+        """The passages that may be cited, from `Catalogue.sample`."""
+        rows = self._catalogue.sample(shard)
+        return self.of(rows[self._catalogue.evidence[rows]])
 
-    def every_passage(self, shard: int) -> pa.Table:
-        """With those of held-out reviews, for tuning and scoring."""
-        held_out = (self._folder / "held_out" / part(shard)).read_table()
-        return pa.concat_tables([self.passages(shard), held_out]).sort_by("row")
+    def every_passage(self, shard: int, also: Sequence[int] | np.ndarray = ()) -> pa.Table:
+        """With those of held-out reviews and of the rows `also`, for tuning and scoring."""
+        return self.of(np.union1d(self._catalogue.sample(shard), np.array(also, int)))
+
+    def of(self, rows: np.ndarray) -> pa.Table:
+        return pa.concat_tables(self.by_piece(rows)).sort_by("row")
+
+    def by_piece(self, rows: np.ndarray) -> Iterator[pa.Table]:
+        """One table or more."""
+        catalogue = self._catalogue
+        pieces = catalogue.piece_starts.searchsorted(rows, "right") - 1
+        files = np.unique(2 * pieces + ~catalogue.evidence[rows]).tolist() or [0]
+        for piece, held_out in (divmod(file, 2) for file in files):
+            table = (self._folder / ("passages", "held_out")[held_out] / part(piece)).read_table()
+            yield table.filter(np.isin(table["row"].to_numpy(), rows))
 
     def _matrix(self, name: str) -> np.ndarray:
         return np.asarray(np.load((self._folder / f"{name}.npy").local(), mmap_mode="r"))

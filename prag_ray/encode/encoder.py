@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from prag_ray.data.location import cached, digest
+from prag_ray.encode.batches import by_length, mean_state, through
 from prag_ray.encode.config import Device, EncoderConfig
-from prag_ray.encode.pretrained import by_length, identity, loading
+from prag_ray.encode.pretrained import identity, loading
 
 _TOKENIZER = "tokenizer.json"
 
@@ -44,6 +45,11 @@ class Encoder:
         if self._fast:
             tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(distinct)]
             vectors = by_length(self._pool, tokens, list(map(len, tokens)), self._batch_tokens)
+        elif _is_mean_pooled(self._model):
+            model, most = self._model[0].auto_model.eval(), self._model.max_seq_length
+            vectors = through(
+                model, self._model.tokenizer, distinct, mean_state, self._batch_tokens, most
+            )
         else:
             lengths = [len(text) // 4 + 2 for text in distinct]  # tokens, near enough
             vectors = by_length(self._stock, distinct, lengths, self._batch_tokens)
@@ -70,7 +76,8 @@ def _for_ctranslate2(config: EncoderConfig) -> Path | None:
     import ctranslate2
 
     def convert(out: Path) -> None:
-        if not _is_mean_pooled_bert(model := _load(config, "cpu")):
+        model = _load(config, "cpu")
+        if not _is_mean_pooled(model) or model[0].auto_model.config.model_type != "bert":
             return out.mkdir()
         converter = ctranslate2.converters.TransformersConverter(config.model)
         converter.convert(str(out), quantization=config.cpu_precision)
@@ -84,13 +91,9 @@ def _for_ctranslate2(config: EncoderConfig) -> Path | None:
     return folder if (folder / _TOKENIZER).exists() else None
 
 
-def _is_mean_pooled_bert(model: Any) -> bool:
+def _is_mean_pooled(model: Any) -> bool:
     kinds = [type(module).__name__ for module in model]
     if kinds not in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"]):
         return False
     pooling = model[1].get_config_dict()
-    return (
-        model[0].auto_model.config.model_type == "bert"
-        and pooling.get("pooling_mode") == "mean"
-        and not model.default_prompt_name
-    )
+    return pooling.get("pooling_mode") == "mean" and not model.default_prompt_name

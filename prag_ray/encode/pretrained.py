@@ -1,19 +1,16 @@
 """Finds pretrained models by name or folder, and converts them for CTranslate2."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from prag_ray.data.location import cached, digest
 from prag_ray.errors import UserError
 
 if TYPE_CHECKING:
     import torch
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def identity(model: str) -> str:
@@ -61,18 +58,3 @@ def fast_dtype(device: str) -> "torch.dtype":
 
     able = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     return torch.bfloat16 if device == "cuda" or able.get("avx512_bf16") else torch.float32
-
-
-def by_length(
-    run: Callable[[list[T]], Sequence[R]],
-    inputs: Sequence[T],
-    lengths: Sequence[int],
-    batch_tokens: int,
-) -> list[R]:
-    """`run` over batches of like length that pad to at most `batch_tokens`, in input order."""
-    order = sorted(range(len(inputs)), key=lambda i: -lengths[i])
-    results: dict[int, R] = {}
-    while (done := len(results)) < len(order):
-        batch = order[done : done + max(1, batch_tokens // max(1, lengths[order[done]]))]
-        results.update(zip(batch, run([inputs[i] for i in batch]), strict=True))
-    return [results[i] for i in range(len(inputs))]

@@ -91,8 +91,8 @@ class PointChooser:
 
     def _build(
         self, item: int, number: int, polarity: Polarity
-    ) -> tuple[Point, set[str], list[int]]:
-        """The point, its lead's words, and its authors."""
+    ) -> tuple[Point, set[str], dict[int, None]]:
+        """The point, its lead's words, and its authors as an ordered set."""
         pool = self._pools.of(item)
         citations, authors = pool.citations[number], pool.authors[number]
         lead = readable(citations[0].quote)
@@ -108,10 +108,10 @@ class PointChooser:
             float(pool.quality[number]),
             pool.is_large,
         )
-        return point, set(words(lead)), authors
+        return point, set(words(lead)), dict.fromkeys(authors)
 
 
-def _without(user: int, point: Point, authors: list[int]) -> Point:
+def _without(user: int, point: Point, authors: dict[int, None]) -> Point:
     """The point without the user's own support."""
     if user not in authors:
         return point

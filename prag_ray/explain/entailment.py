@@ -1,11 +1,11 @@
 """An NLI model's belief that a premise entails a claim."""
 
 from collections.abc import Sequence
+from typing import Any
 
-import torch
-
+from prag_ray.encode.batches import through
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import by_length, fast_dtype, loading
+from prag_ray.encode.pretrained import fast_dtype, loading
 from prag_ray.errors import UserError
 
 MAX_TOKENS = 512
@@ -27,17 +27,8 @@ class Entailment:
         self._label = labels["entailment"]
 
     def chances(self, premises: Sequence[str], claims: Sequence[str]) -> list[float]:
-        if not claims:
-            return []
-        batch = self._tokenizer(
-            list(premises), list(claims), truncation=True, max_length=MAX_TOKENS
-        )
-        pairs = [
-            dict(zip(batch, values, strict=True)) for values in zip(*batch.values(), strict=True)
-        ]
-        return by_length(self._run, pairs, list(map(len, batch.input_ids)), self._batch_tokens)
+        def read(output: Any, _: object) -> list[float]:
+            return output.logits.float().softmax(1)[:, self._label].tolist()
 
-    @torch.inference_mode()
-    def _run(self, pairs: list[dict[str, list[int]]]) -> list[float]:
-        batch = self._tokenizer.pad(pairs, return_tensors="pt").to(self._model.device)
-        return self._model(**batch).logits.float().softmax(1)[:, self._label].tolist()
+        pairs = list(zip(premises, claims, strict=True))
+        return through(self._model, self._tokenizer, pairs, read, self._batch_tokens, MAX_TOKENS)

@@ -33,7 +33,7 @@ class Explanation:
 
     user: str | None
     item: str
-    rating: float
+    rating: float | None
     polarity: Polarity
     kind: Literal["generated", "quoted", "none"] = "none"
     text: str | None = None

@@ -2,16 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.catalogue import SAMPLE, Catalogue
 from prag_ray.data.passages import readable
 from prag_ray.encode.embeddings import vector_column, vectors_of
 from prag_ray.explain import screen
+from prag_ray.explain.backing import add_backers, repeats
 from prag_ray.explain.config import PointsConfig
 from prag_ray.explain.evidence import Classifiers
 from prag_ray.explain.grounding import content
@@ -21,9 +23,11 @@ from prag_ray.explain.points import POINTS, SUPPORTERS
 LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a long sentence
 FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
 SURE = 0.7  # of a passage's polarity
-SHARED_WORDS = 0.3  # of the lead's content, by weight, that a supporter repeats
 READY_BONUS = 0.05  # for a lead that could be quoted as it is
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
+
+#: The passages of some rows, a piece at a time.
+Reading = Callable[[np.ndarray], Iterable[pa.Table]]
 
 
 class Grouper:
@@ -39,21 +43,24 @@ class Grouper:
         self._catalogue, self._classifiers = catalogue, classifiers
         self._config, self._languages = config, languages
 
-    def points(self, passages: pa.Table) -> pa.Table:
-        """The points of a shard's passages, sorted by item."""
+    def points(self, passages: pa.Table, read: Reading | None = None) -> pa.Table:
+        """The points of a shard's passages, sorted by item.
+
+        Where those are a sample of an item's, `read` gives the rest, which add to the support.
+        """
         items = self._catalogue.item[passages["row"].to_numpy()]
         found = [
             point | {"item": item}
             for item, start, count in zip(
                 *np.unique(items, return_index=True, return_counts=True), strict=True
             )
-            for point in self._of_item(passages.slice(start, count))
+            for point in self._of_item(passages.slice(start, count), read)
         ]
         vectors = np.array([point["vector"] for point in found], np.float32)
         vectors = vectors.reshape(len(found), passages["vector"].type.byte_width // 2)
         return pa.Table.from_pylist(found, POINTS).append_column("vector", vector_column(vectors))
 
-    def _of_item(self, passages: pa.Table) -> Iterator[dict[str, Any]]:
+    def _of_item(self, passages: pa.Table, read: Reading | None) -> list[dict[str, Any]]:
         rows, vectors = passages["row"].to_numpy(), vectors_of(passages)
         texts = [readable(quote) for quote in passages["quote"].to_pylist()]
         language, spoken = in_main_language(texts, rows.tolist(), "en")
@@ -73,6 +80,7 @@ class Grouper:
         authors, sides, pool = self._catalogue.user[rows[kept]], signs[kept], vectors[kept]
         citations = passages.drop_columns(["row", "vector"])
         free, made, floor = np.ones(len(kept), bool), Counter[int](), self._classifiers.floor
+        points = []
 
         for place, lead in enumerate(kept):
             if not free[place] or made[sides[place]] >= self._config.per_item:
@@ -80,15 +88,13 @@ class Grouper:
             nearness = (pool @ pool[place] - floor) / (1 - floor)
             agreeing = sides == sides[place]
             related = nearness >= self._config.related
-            # Sentences that name the item are all near each other, so rare words must match too.
-            needed = SHARED_WORDS * math.fsum(weights[stem] for stem in stems[lead])
             near = np.flatnonzero(
                 agreeing & (nearness >= self._config.same) & (authors != authors[place])
             )
             same = [
                 other
                 for other in near[np.argsort(-nearness[near], kind="stable")]
-                if math.fsum(weights[stem] for stem in stems[lead] & stems[kept[other]]) >= needed
+                if repeats(stems[lead], stems[kept[other]], weights)
             ]
             free[same] = False
             backers = {int(authors[other]): kept[other] for other in reversed(same)}  # nearest wins
@@ -98,18 +104,38 @@ class Grouper:
             if not backers and (suspect[lead] or screen.speaks_for_everyone(texts[lead])):
                 continue
             made[sides[place]] += 1
-            yield {
-                "positive": bool(sides[place] > 0),
-                "quality": quality[lead],
-                "reach": reach[place],
-                "ready": bool(ready[lead]),
-                "readable": language in self._languages,
-                "authors": order,
-                "citations": citations.take(
-                    [lead, *(backers[a] for a in order[1 : SUPPORTERS + 2])]
-                ).to_pylist(),
-                "vector": vectors[lead],
-            }
+            points.append(
+                {
+                    "positive": bool(sides[place] > 0),
+                    "quality": quality[lead],
+                    "reach": reach[place],
+                    "ready": bool(ready[lead]),
+                    "readable": language in self._languages,
+                    "authors": order,
+                    "citations": citations.take(
+                        [lead, *(backers[a] for a in order[1 : SUPPORTERS + 2])]
+                    ).to_pylist(),
+                    "vector": vectors[lead],
+                }
+            )
+
+        catalogue = self._catalogue
+        if read and points and len(every := catalogue.rows_of(catalogue.item[rows[0]])) > SAMPLE:
+            rest = read(np.setdiff1d(every[catalogue.evidence[every]], rows))
+            cosine = floor + self._config.same * (1 - floor)
+            add_backers(
+                points, rest, catalogue.user, cosine, weights, partial(self._sides, language)
+            )
+        return points
+
+    def _sides(self, language: str, passages: pa.Table) -> np.ndarray:
+        texts = [readable(quote) for quote in passages["quote"].to_pylist()]
+        quality, signs = self._judge(
+            texts, vectors_of(passages), passages["row"].to_numpy(), language
+        )
+        return (
+            signs * (quality >= self._config.min_quality) * [not screen.is_unsafe(t) for t in texts]
+        )
 
     def _judge(
         self, texts: list[str], vectors: np.ndarray, rows: np.ndarray, language: str

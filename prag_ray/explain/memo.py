@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from prag_ray.data.location import Location, digest
 
@@ -18,6 +19,17 @@ class Question(NamedTuple):
     shard: int
     text: str
     review_id: str
+
+
+def carry_memos(
+    old: Location, was: int, new: Location, shard: int, reviews: pa.ChunkedArray
+) -> None:
+    """Copies a shard's answers of every kind, as far as they are about those reviews."""
+    for kind in old.children():
+        if tables := [file.read_table() for file in (kind / str(was)).children()]:
+            table = pa.concat_tables(tables)
+            kept = table.filter(pc.is_in(table["review_id"], reviews.combine_chunks()))
+            (new / kind.name / str(shard) / "carried.parquet").write_table(kept)
 
 
 class _Stored:

@@ -1,11 +1,13 @@
 """Finds people's names, which are never shown."""
 
 from collections.abc import Sequence
+from typing import Any
 
-import torch
+from torch import Tensor
 
+from prag_ray.encode.batches import through
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import by_length, fast_dtype, loading
+from prag_ray.encode.pretrained import fast_dtype, loading
 from prag_ray.errors import UserError
 from prag_ray.explain.config import CheckConfig
 
@@ -28,15 +30,9 @@ class Names:
 
     def found(self, texts: Sequence[str]) -> list[bool]:
         """Whether each text names a person."""
-        if not texts:
-            return []
-        tokens = self._tokenizer(list(texts), truncation=True).input_ids
-        return by_length(self._run, tokens, list(map(len, tokens)), self._batch_tokens)
 
-    @torch.inference_mode()
-    def _run(self, tokens: list[list[int]]) -> list[bool]:
-        batch = self._tokenizer.pad({"input_ids": tokens}, return_tensors="pt").to(
-            self._model.device
-        )
-        chances = self._model(**batch).logits.float().softmax(-1)[..., self._labels].sum(-1)
-        return ((chances * batch.attention_mask) > 0.5).any(1).tolist()
+        def read(output: Any, mask: Tensor) -> list[bool]:
+            chances = output.logits.float().softmax(-1)[..., self._labels].sum(-1)
+            return ((chances * mask) > 0.5).any(1).tolist()
+
+        return through(self._model, self._tokenizer, texts, read, self._batch_tokens)

@@ -6,8 +6,9 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.location import Location, part
+from prag_ray.data.revision import Lineage
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.explain.explanation import CITATION, Citation, Polarity
 
@@ -45,6 +46,16 @@ class Point:
     readable: bool = True
     quality: float = 1.0
     one_of_many: bool = False
+
+
+def renumbered(points: pa.Table, lineage: Lineage) -> pa.Table:
+    """The points of the items that an update has left alone, with its codes."""
+    items = lineage.items[points["item"].to_numpy()]
+    kept = (items != UNKNOWN) & ~np.isin(items, lineage.touched)
+    points = points.set_column(0, "item", pa.array(items)).filter(kept)
+    old = points["authors"].combine_chunks()
+    authors = pa.ListArray.from_arrays(old.offsets, lineage.users[old.values.to_numpy()])
+    return points.set_column(POINTS.get_field_index("authors"), "authors", authors)
 
 
 class Pool:

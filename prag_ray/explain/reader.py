@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import torch
 
+from prag_ray.encode.batches import by_length, overlapped
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import by_length, converted, fast_dtype
+from prag_ray.encode.pretrained import converted, fast_dtype
 from prag_ray.explain.config import ReaderConfig
 from prag_ray.explain.examples import DECLINE
 from prag_ray.explain.explanation import Polarity
@@ -51,8 +52,8 @@ class Reader:
     def answer(self, prompts: Sequence[str]) -> list[Answer]:
         if not prompts:
             return []
-        asked = self._language.prompt_tokens(list(prompts))
-        found = by_length(self._answer, asked, list(map(len, asked)), self._config.batch_tokens)
+        tokenise = self._language.prompt_tokens
+        found = overlapped(tokenise, self._answer, prompts, self._config.batch_tokens)
         tokens, surprises = zip(*found, strict=True)
         return list(map(Answer, self._language.decode(list(tokens)), surprises))
 

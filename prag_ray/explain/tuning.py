@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from prag_ray.data.location import Location, digest
-from prag_ray.encode.pretrained import by_length, fast_dtype
+from prag_ray.encode.batches import by_length
+from prag_ray.encode.pretrained import fast_dtype
 from prag_ray.explain.config import ReaderConfig, TuningConfig
 from prag_ray.explain.examples import Example
 from prag_ray.explain.language_model import ADAPTER_FILES, LanguageModel

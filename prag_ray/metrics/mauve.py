@@ -23,7 +23,8 @@ def mauve_scores(
     from mauve import compute_mauve
     from transformers import AutoModel, AutoTokenizer
 
-    from prag_ray.encode.pretrained import by_length, fast_dtype, loading
+    from prag_ray.encode.batches import by_length
+    from prag_ray.encode.pretrained import fast_dtype, loading
 
     with loading("evaluate.mauve_model", model):
         tokenizer = AutoTokenizer.from_pretrained(model)

@@ -1,4 +1,4 @@
-"""Starts or joins Ray, and sizes pools of actors and workers to it."""
+"""Starts or joins Ray."""
 
 import atexit
 import logging
@@ -19,10 +19,6 @@ import ray.train
 
 from prag_ray.errors import UserError
 from prag_ray.pipeline.environment import SHARED
-from prag_ray.pipeline.settings import ComputeConfig
-
-MAX_THREADS = 8  # more do not speed up models of this size
-LOCAL_ACTORS = 4  # each holds its own models, so a laptop's other cores go to threads
 
 
 def connect() -> None:
@@ -32,6 +28,7 @@ def connect() -> None:
         options = {"log_to_driver": False, "configure_logging": False}
         with warnings.catch_warnings(action="ignore"):
             if address := os.environ.get("RAY_ADDRESS"):
+                os.environ["RAY_OVERRIDE_JOB_RUNTIME_ENV"] = "1"  # a job may set the same ones
                 try:
                     ray.init(address, runtime_env={"env_vars": variables}, **options)
                 except (ConnectionError, ValueError) as error:
@@ -65,40 +62,6 @@ def private_home() -> Iterator[None]:
         yield
     finally:
         os.environ["HOME"] = real
-
-
-def actor_pool(compute: ComputeConfig, tasks: int, gpu: bool) -> tuple[int, int]:
-    """How many actors share `tasks`, and the CPUs of each."""
-    nodes = _cpus()
-    if gpu:
-        wanted = max(1, int(ray.cluster_resources().get("GPU", 0)))
-    else:
-        wanted = min(sum(nodes), LOCAL_ACTORS) if len(nodes) == 1 else sum(nodes)
-    actors = max(1, min(compute.actors or wanted, tasks))
-    return actors, threads_each(actors, gpu, "compute.actors")
-
-
-def threads_each(processes: int, gpu: bool, setting: str) -> int:
-    """The CPUs for each of `processes`. Refuses more than this machine's own Ray can ever give."""
-    nodes = _cpus()
-    if not os.environ.get("RAY_ADDRESS"):  # a cluster may still grow
-        kind = "GPU" if gpu else "CPU"
-        if processes > (have := int(ray.cluster_resources().get(kind, 0))):
-            mend = f"Lower {setting}" if have else "Use --set compute.device=cpu"
-            raise UserError(
-                f"{setting}: {processes} × 1 {kind} wanted, but Ray has {have}. {mend}."
-            )
-    fitting = (t for t in range(MAX_THREADS, 0, -1) if sum(n // t for n in nodes) >= processes)
-    return next(fitting, 1)
-
-
-def require_gpus(wanted: float, setting: str) -> None:
-    if wanted and not os.environ.get("RAY_ADDRESS") and not ray.cluster_resources().get("GPU"):
-        raise UserError(f"{setting}: Ray has no GPU here. Use --set {setting}=0.")
-
-
-def _cpus() -> list[int]:
-    return [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
 
 
 @contextmanager

@@ -14,10 +14,11 @@ from prag_ray.data.splits import TEST
 from prag_ray.data.tables import Source
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
-from prag_ray.explain.explanation import EXPLANATIONS, Request, Wanted, to_table
+from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.quarantine import Quarantine
 from prag_ray.pipeline.run import Counts, Run
-from prag_ray.pipeline.workspace import STAGES
+from prag_ray.pipeline.workspace import STAGES, require_lasting
 
 #: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
 Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]
@@ -40,6 +41,10 @@ def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
         return _explain(run, _test_pieces, polarity, shards, out)
 
     run.stage("explain", work, SUMMARY.format_map, polarity)
+    clear_old_wordings(run)
+
+
+def clear_old_wordings(run: Run) -> None:
     current = run.parts.wordings
     for folder in (run.workspace.root / "stages" / "wordings").children():
         if folder != current:
@@ -63,10 +68,11 @@ def explain_file(run: Run, source: Source, target: Location, polarity: Wanted) -
 
 def answer_pairs(run: Run, source: Source, polarity: Wanted, out: Location) -> Counts:
     """Leaves pieces for `pairs.gather` in `out/answered`."""
-    if not (out / "shards.json").exists():
-        found = pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
-        (out / "shards.json").write_json(found)
-    return _explain(run, _file_pieces, polarity, (out / "shards.json").read_json(), out)
+    if not (note := out / "tasks.json").exists():
+        note.write_json(
+            pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
+        )
+    return _explain(run, _file_pieces, polarity, note.read_json(), out)
 
 
 def check_target(run: Run, source: Source, target: Location) -> None:
@@ -76,6 +82,7 @@ def check_target(run: Run, source: Source, target: Location) -> None:
         raise UserError(
             f"--to {target}: the workspace keeps its own files there. Choose another name."
         )
+    require_lasting(target)
     pairs.check_target(target)
 
 
@@ -86,6 +93,8 @@ def _explain(
 
     worker = partial(_explainer, run.parts, pieces, polarity, out)
     reports = map_shards(run, "explain", worker, shards, out, run.settings.compute.device)
+    if aside := sum(report.get("aside", 0) for report in reports):
+        run.say("warning", f"{aside:,} pairs killed their actors, and have the reason 'set aside'")
     return {name: sum(report.get(name, 0) for report in reports) for name in _COUNTS}
 
 
@@ -93,6 +102,10 @@ def _explainer(
     parts: Parts, pieces: Pieces, polarity: Wanted, out: Location, device: Device, threads: int
 ) -> Callable[[int], Counter[str]]:
     explainer = parts.explainer(device, threads)
+
+    def probe(requests: list[Request], rows: slice) -> None:
+        explainer.explain(requests[rows])
+        explainer.wordings.save()
 
     def work(shard: int) -> Counter[str]:
         counts = Counter[str]()
@@ -105,16 +118,32 @@ def _explainer(
                     Request(row["user"], row["item"], polarity, row.get(SESSION, ()))
                     for row in read.to_pylist()
                 ]
-                answers = to_table(explainer.explain(requests))
+                aside = set(
+                    Quarantine(out, shard).screen(
+                        len(requests), partial(probe, requests), file.name
+                    )
+                )
+                kept = iter(
+                    explainer.explain([r for n, r in enumerate(requests) if n not in aside])
+                )
+                answers = to_table(
+                    [_set_aside(r) if n in aside else next(kept) for n, r in enumerate(requests)]
+                )
                 for name in asked.column_names[2:]:
                     answers = answers.append_column(asked.field(name), asked[name])
                 counts["worded"] += explainer.wordings.save()
                 file.write_table(answers)
             counts["pairs"] += len(asked)
-            counts.update(file.read_table(["kind"])["kind"].to_pylist())
+            written = file.read_table(["kind", "reason"]).to_pydict()
+            counts.update(written["kind"], aside=written["reason"].count("set aside"))
         return counts
 
     return work
+
+
+def _set_aside(request: Request) -> Explanation:
+    polarity = "positive" if request.polarity == "auto" else request.polarity
+    return Explanation(request.user, request.item, None, polarity, reason="set aside")
 
 
 def _test_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:

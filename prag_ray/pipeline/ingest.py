@@ -5,6 +5,8 @@ from functools import partial
 
 import pyarrow as pa
 
+from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.erasure import Erased
 from prag_ray.data.events import Events, in_order, read_events
 from prag_ray.data.items import read_titles, titles_table
 from prag_ray.data.location import Location, part
@@ -31,8 +33,11 @@ def ingest(run: Run, given: Given) -> None:
 
     with run.workspace.together(run.settings):
         if "reviews" in reviews:
-            work = partial(_reviews, run, reviews)
-            run.stage("ingest", work, _reviews_summary, reviews.fingerprints, sources=reviews.notes)
+            last = stages.get("ingest", {}).get("inputs", {})
+            same = last.get("reviews") == reviews.fingerprints["reviews"]  # so updates still hold
+            work = partial(_reviews, run, reviews, "revision" in last, same)
+            inputs = last if same else reviews.fingerprints
+            run.stage("ingest", work, _reviews_summary, inputs, sources=reviews.notes)
         if from_reviews or "events" in events:
             read = {"reviews": run.parts.stages["ingest"]} if from_reviews else events.fingerprints
             work = partial(_events, run, events)
@@ -42,7 +47,11 @@ def ingest(run: Run, given: Given) -> None:
         if "items" in titles:
             work, summary = partial(_titles, titles), "{titles:,} read".format_map
             run.stage("titles", work, summary, titles.fingerprints, sources=titles.notes)
-        run.stage("items", partial(_items, run), _items_summary)
+        list_items(run)
+
+
+def list_items(run: Run) -> None:
+    run.stage("items", partial(_items, run), _items_summary)
 
 
 def _titles(inputs: Inputs, out: Location) -> Counts:
@@ -51,11 +60,21 @@ def _titles(inputs: Inputs, out: Location) -> Counts:
     return {"titles": len(titles)}
 
 
-def _reviews(run: Run, inputs: Inputs, out: Location) -> Counts:
+def _reviews(run: Run, inputs: Inputs, updated: bool, same: bool, out: Location) -> Counts:
     from prag_ray.data.ingest import ingest
 
+    workspace, added = run.workspace, iter(list[pa.Table]())
+    erased = Erased(workspace.folder("erased") if "erased" in workspace.stages else None)
+    if updated and (count := (old := Catalogue(workspace.folder("ingest"))).added.sum()):
+        if same:
+            of_shards = (rows[old.added[rows]] for rows in map(old.rows, range(old.shards)))
+            added = (old.take(rows) for rows in of_shards if len(rows))
+        else:
+            run.say(
+                "ingest", f"the new file replaces all reviews, also the {count:,} added by updates"
+            )
     with run.progress("ingest"):
-        return ingest(inputs["reviews"], run.settings.data, run.settings.seed, out)
+        return ingest(inputs["reviews"], run.settings.data, run.settings.seed, out, erased, added)
 
 
 def _events(run: Run, inputs: Inputs, out: Location) -> Counts:
@@ -107,14 +126,21 @@ def _items(run: Run, out: Location) -> Counts:
     return counts
 
 
-def _reviews_summary(counts: Counts) -> str:
+def set_aside(counts: Counts) -> list[str]:
+    """What became of the reviews that were not taken as they stood."""
     notes = [f"{n:,} set aside in rejected/: {why}" for why, n in counts["rejected"].items()]
+    if counts["kept_out"]:
+        notes.append(f"{counts['kept_out']:,} left out, as they have been erased")
     if counts["unread_times"]:
         notes.append(f"{counts['unread_times']:,} kept without a time, which could not be read")
+    return notes
+
+
+def _reviews_summary(counts: Counts) -> str:
     sizes = (
         "{reviews:,} reviews, {users:,} users, {items:,} items, rated {scale[0]:g} to {scale[1]:g}"
     )
-    return _lines(counts, notes, sizes)
+    return _lines(counts, set_aside(counts), sizes)
 
 
 def _events_summary(counts: Counts) -> str:

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location, digest
 from prag_ray.data.sessions import EventLog
@@ -14,6 +16,7 @@ from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.pipeline.settings import Settings, resolve
 from prag_ray.pipeline.workspace import MODELS, STAGES, Workspace, covers, recipe
+from prag_ray.retrieve.marginal import Marginal, draw
 
 if TYPE_CHECKING:  # torch loads only in the processes that compute
     from prag_ray.encode.embeddings import Embeddings
@@ -97,11 +100,19 @@ class Parts:
     def embeddings(self) -> "Embeddings":
         from prag_ray.encode.embeddings import Embeddings
 
-        return Embeddings(self.folder("embed"))
+        return Embeddings(self.folder("embed"), self.catalogue)
 
     @property
     def strength(self) -> float:
         return (self.folder("marginal") / "strength.json").read_json()
+
+    @property
+    def marginal_sample(self) -> np.ndarray:
+        """The one that an update has kept, or else the seeded one."""
+        if (kept := self.folder("marginal") / "sample.json").exists():
+            return np.array(kept.read_json())
+        owners = getattr(self.catalogue, self.settings.retriever.tie)[self.catalogue.evidence]
+        return draw(np.unique(owners).astype(np.int64), self.settings.marginal, self.settings.seed)
 
     def local_device(self) -> Device:
         """For work in this process, which may lack the GPU that the stages had."""
@@ -139,14 +150,13 @@ class Parts:
         from prag_ray.explain.keywords import KeywordEstimator
         from prag_ray.explain.points import Pools
         from prag_ray.explain.wordings import Wordings
-        from prag_ray.retrieve.marginal import Marginal
 
         settings, retriever = self.settings, self.retriever("evidence", device)
         dimensions = self.embeddings.reviews.shape[1]
         estimator = KeywordEstimator(self.folder("keywords"), settings.keywords, dimensions, device)
         return Explainer(
             retriever,
-            Marginal(retriever, settings.marginal, settings.seed),
+            Marginal(retriever, settings.marginal, settings.seed, self.marginal_sample),
             self.strength,
             PaperChooser(retriever.histories, estimator, settings.explain)
             if settings.explain.method == "paper"

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from prag_ray.data.location import Location, cached, digest, part
 from prag_ray.data.passages import readable
+from prag_ray.data.revision import Lineage
 from prag_ray.encode.config import Device
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Counts, Run
@@ -17,26 +18,36 @@ from prag_ray.pipeline.workspace import recipe
 RATED_PASSAGES = 8000  # of each polarity, at most
 RATED_SHARDS = 64
 
+_SUMMARY = "{positive:,} positive, {negative:,} negative".format_map
+
 
 def find_points(run: Run) -> None:
     def work(out: Location) -> Counts:
         from prag_ray.pipeline.shards import map_shards
 
-        parts = run.parts
-        map_shards(
-            run,
-            "points",
-            partial(_fitter, parts, out),
-            [0],
-            out / "fit",
-            run.settings.compute.device,
-        )
-        reports = map_shards(
-            run, "points", partial(_grouper, parts, out), range(parts.catalogue.shards), out, "cpu"
-        )
-        return {name: sum(report[name] for report in reports) for name in reports[0]}
+        fitter = partial(_fitter, run.parts, out)
+        map_shards(run, "points", fitter, [0], out / "fit", run.settings.compute.device)
+        return _group(run, None, False, out)
 
-    run.stage("points", work, "{positive:,} positive, {negative:,} negative".format_map)
+    run.stage("points", work, _SUMMARY)
+
+
+def carry_points(run: Run, earlier: Parts, keep_wordings: bool) -> None:
+    def work(out: Location) -> Counts:
+        for file in filter(Location.is_file, earlier.folder("points").children()):
+            file.copy_to(out / file.name)
+        return _group(run, earlier, keep_wordings, out)
+
+    run.stage("points", work, _SUMMARY, {"carried": earlier.stages["points"]})
+
+
+def _group(run: Run, earlier: Parts | None, keep_wordings: bool, out: Location) -> Counts:
+    from prag_ray.pipeline.shards import map_shards
+
+    parts = run.parts
+    worker = partial(_grouper, parts, earlier, keep_wordings, out)
+    reports = map_shards(run, "points", worker, range(parts.catalogue.shards), out, "cpu")
+    return {name: sum(report[name] for report in reports) for name in reports[0]}
 
 
 def _fitter(parts: Parts, out: Location, device: Device, threads: int) -> Callable[[int], None]:
@@ -77,17 +88,33 @@ def _rated_sample(parts: Parts) -> pa.Table:
     return pa.concat_tables(tables)
 
 
-def _grouper(parts: Parts, out: Location, device: Device, threads: int) -> Callable[[int], Counts]:
+def _grouper(
+    parts: Parts, earlier: Parts | None, wordings: bool, out: Location, device: Device, threads: int
+) -> Callable[[int], Counts]:
+    """In an update, only the items that have changed since the `earlier` parts are grouped."""
     from prag_ray.explain.evidence import Classifiers
     from prag_ray.explain.grouping import Grouper
+    from prag_ray.explain.memo import carry_memos
+    from prag_ray.explain.points import renumbered
 
-    settings = parts.settings
-    grouper = Grouper(
-        parts.catalogue, Classifiers.load(out), settings.points, settings.reader.languages
-    )
+    settings, catalogue, embeddings = parts.settings, parts.catalogue, parts.embeddings
+    grouper = Grouper(catalogue, Classifiers.load(out), settings.points, settings.reader.languages)
+    lineage = earlier and Lineage.load(parts.folder("ingest"))
 
     def work(shard: int) -> Counts:
-        points = grouper.points(parts.embeddings.passages(shard))
+        rows, tables = catalogue.sample(shard), []
+        if earlier and lineage:
+            rows, was = rows[np.isin(catalogue.item[rows], lineage.touched)], lineage.shards[shard]
+            tables.append(
+                renumbered((earlier.folder("points") / "points" / part(was)).read_table(), lineage)
+            )
+            if wordings:
+                cited = catalogue.reviews(shard)["review_id"]
+                carry_memos(earlier.wordings, was, parts.wordings, shard, cited)
+        tables.append(
+            grouper.points(embeddings.of(rows[catalogue.evidence[rows]]), embeddings.by_piece)
+        )
+        points = pa.concat_tables(table.cast(tables[-1].schema) for table in tables).sort_by("item")
         (out / "points" / part(shard)).write_table(points)
         positive = int(points["positive"].to_numpy().sum())
         return {"positive": positive, "negative": len(points) - positive}

@@ -45,7 +45,7 @@ def recommend_file(run: Run, source: Source, target: Location, k: int, explain: 
 
     if explain:
         answers = out / "explained"
-        counts = answer_pairs(run, Source(str(out / "lists")), "positive", answers)
+        counts = answer_pairs(run, Source((out / "lists").uri), "positive", answers)
         batches = (_nested(batch) for batch in pairs.gather((answers / "answered").children()))
         run.say("explain", SUMMARY.format_map(counts))
     else:

@@ -2,21 +2,24 @@
 
 import os
 import re
-import shutil
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+import safetensors.numpy
+
 from prag_ray.data.location import Location, cached, digest
 from prag_ray.errors import UserError
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.tracking import cause
 
 if TYPE_CHECKING:
     from prag_ray.pipeline.run import Run
 
 SCHEME = "models:/"
 
-_UNREAD = {"passages", "held_out", "rejected", "rejected_events", "events", "done", "fit"}
+_UNREAD = {"passages", "held_out", "rejected", "rejected_events", "events", "done", "fit", "tries"}
 
 
 class Target(NamedTuple):
@@ -56,7 +59,7 @@ def register(run: "Run", target: Target) -> None:
             client.set_registered_model_alias(target.name, target.alias, version.version)
     except Exception as error:  # of MLflow, its database or its artifact store
         raise UserError(
-            f"--register {target.name}: the run is complete, but MLflow failed ({_cause(error)}). "
+            f"--register {target.name}: the run is complete, but MLflow failed ({cause(error)}). "
             "Mend that and run the command again."
         ) from None
     uri = SCHEME + target.name + (f"@{target.alias}" if target.alias else f"/{version.version}")
@@ -90,18 +93,37 @@ def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
             )
 
         folder = cached(
-            f"registered/{digest(tracking_uri, uri)}/{digest(version.source)}", download
+            f"registered/{digest(tracking_uri, uri)}/{digest(version.source)}", download, alone=True
         )
     except Exception as error:
         raise UserError(
-            f"{uri}: {_cause(error)}. Check the name, and MLFLOW_TRACKING_URI."
+            f"{uri}: {cause(error)}. Check the name, and MLFLOW_TRACKING_URI."
         ) from None
-    for other in folder.parent.iterdir():
-        if not other.suffix and other != folder:
-            shutil.rmtree(other, ignore_errors=True)
     if not (manifest := next(folder.rglob("manifest.json"), None)):
         raise UserError(f"{uri}: not a model of prag-ray. Register one with `prag run --register`.")
     return f"{name}/{version.version}", manifest.parent
+
+
+def holding(run: "Run", id_hashes: np.ndarray) -> list[str]:
+    """The versions, registered from this workspace, that hold any of those reviews."""
+    import mlflow
+
+    found = []
+    try:
+        client, _ = run.tracker.started()
+        for version in client.search_model_versions():
+            if version.tags.get("workspace") == str(run.workspace.root) and version.tags["reviews"]:
+                with tempfile.TemporaryDirectory() as folder:
+                    file = mlflow.artifacts.download_artifacts(
+                        f"{version.source}/stages/ingest/{version.tags['reviews']}/lookup.safetensors",
+                        dst_path=folder,
+                        tracking_uri=client.tracking_uri,
+                    )
+                    if np.isin(id_hashes, safetensors.numpy.load_file(file)["hashes"]).any():
+                        found.append(f"{version.name}/{version.version}, at {version.source}")
+    except Exception as error:
+        run.say("warning", f"registered versions may hold erased reviews: {cause(error)}")
+    return found
 
 
 def _latest(client: Any, name: str) -> Any:
@@ -119,7 +141,3 @@ def _bundle(run: "Run", out: Location) -> None:
         for file in files + ([parts.wordings] if model == "explainer" else []):
             file.copy_to(out / file.path.removeprefix(f"{root.path}/"))
     (out / "manifest.json").write_json(manifest | {"stages": {}})
-
-
-def _cause(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:200].rstrip(".")

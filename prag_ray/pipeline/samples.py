@@ -33,15 +33,8 @@ def sample_pairs(parts: Parts) -> list[dict[str, Any]]:
     titles = (parts.folder("items") / "items" / part(0)).read_table()
     for example in examples:
         example["title"] = titles.filter(pc.field("item") == example["item"])["title"][0].as_py()
-        items = [example["item"]]
-        if parts.settings.explain.method == "paper":  # it also cites the user's other reviews
-            own = catalogue.item[catalogue.user == catalogue.users.codes([example["user"]])[0]]
-            items += [catalogue.items[code] for code in own]
-        rows = np.concatenate([catalogue.rows_of(code) for code in catalogue.items.codes(items)])
-        places = dict(zip(catalogue.values("review_id", rows), rows, strict=True))
-        texts = catalogue.texts(
-            np.array([places[c["review_id"]] for c in example["citations"]], int)
-        )
+        rows = [catalogue.find(citation["review_id"]) for citation in example["citations"]]
+        texts = catalogue.texts(np.array(rows, int))
         example["marked"] = [
             (c["review_id"], in_context(text, c["start"], c["end"]))
             for c, text in zip(example["citations"], texts, strict=True)

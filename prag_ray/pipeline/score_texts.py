@@ -41,7 +41,8 @@ class TextScorer:
         turns = np.flatnonzero(np.isin(self._rows, self._catalogue.rows(shard)))
         if not len(turns):
             return {"texts": [], "agreement": []}
-        text = ShardText(self._catalogue, self._parts.embeddings.every_passage(shard))
+        passages = self._parts.embeddings.every_passage(shard, self._rows[turns])
+        text = ShardText(self._catalogue, passages)
         records = self._records(shard, turns.tolist(), text)
         score_texts(text, records, self._encoder.encode, self._entails)
         return {"texts": records, "agreement": self._agreement(self._rows[turns], text)}

@@ -3,10 +3,10 @@
 import difflib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from prag_ray.data.config import Config, DataConfig, EventsConfig, Share
 from prag_ray.encode.config import Device, EncoderConfig
@@ -31,7 +31,9 @@ class ComputeConfig(Config):
 
     device: Device = "cpu"
     actors: PositiveInt | None = None
+    gpu_share: Annotated[float, Field(gt=0, le=1)] = 1
     train_workers: PositiveInt = 1
+    wait_seconds: NonNegativeInt = 60
 
 
 class ServeConfig(Config):

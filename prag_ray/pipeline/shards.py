@@ -1,8 +1,11 @@
-"""Runs a worker class over shards on a Ray Data actor pool. A marker commits each shard."""
+"""Runs a worker over shards on a Ray Data actor pool. A marker commits each shard."""
 
 import os
 import sys
+import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,8 @@ import ray.data
 from prag_ray.data.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
-from prag_ray.pipeline.cluster import actor_pool
+from prag_ray.pipeline.capacity import actor_pool
+from prag_ray.pipeline.quarantine import Quarantine
 from prag_ray.pipeline.run import Run
 
 #: Given a device and a number of threads, returns what does one shard and reports on it in JSON.
@@ -28,15 +32,27 @@ def map_shards(
     if due:
         with run.progress(topic) as show:
             run.connect()
-            actors, threads = actor_pool(run.settings.compute, len(due), device == "cuda")
+            pool = actor_pool(run.settings.compute, len(due), device == "cuda")
             show("shards", done := len(shards) - len(due), len(shards))
             results = ray.data.from_items(due, override_num_blocks=len(due)).map_batches(
                 _Actor,
-                fn_constructor_args=(worker, device, threads, markers),
-                batch_size=None,
-                compute=ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=1),
-                num_cpus=threads,
-                num_gpus=int(device == "cuda"),
+                fn_constructor_args=(
+                    worker,
+                    device,
+                    pool.threads,
+                    run.workspace.root,
+                    out,
+                    uuid.uuid4().hex,
+                ),
+                batch_size=1,
+                compute=ray.data.ActorPoolStrategy(
+                    min_size=1,
+                    max_size=pool.most,
+                    initial_size=pool.size,
+                    max_tasks_in_flight_per_actor=1,
+                ),
+                num_cpus=pool.threads,
+                num_gpus=pool.gpus,
             )
             for batch in results.iter_batches(batch_size=None, prefetch_batches=0):
                 for mistake in filter(None, batch["mistake"]):
@@ -45,22 +61,44 @@ def map_shards(
     return [(markers / str(shard)).read_json() for shard in shards]
 
 
+@dataclass
 class _Actor:
     """Builds its worker on first use, as Ray would retry a failing constructor for ever."""
 
-    def __init__(self, worker: Worker, device: Device, threads: int, markers: Location) -> None:
-        self._worker, self._device, self._threads, self._markers = worker, device, threads, markers
-        self._work: Callable[[int], Any] | None = None
+    worker: Worker
+    device: Device
+    threads: int
+    root: Location
+    out: Location
+    run: str
 
     def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, list[str]]:
         try:
-            if self._work is None:
-                os.environ["OMP_NUM_THREADS"] = str(self._threads)
-                if torch := sys.modules.get("torch"):  # workers that do without it start faster
-                    torch.set_num_threads(self._threads)
-                self._work = self._worker(self._device, self._threads)
             for shard in batch["item"].tolist():
-                (self._markers / str(shard)).write_json(self._work(shard))
+                self._do(shard)
         except UserError as error:
             return {"mistake": [str(error)]}
+        except OSError as error:  # a full disk, or a store that refuses
+            return {"mistake": [f"{error}. Mend that and run the command again."]}
         return {"mistake": [""] * len(batch["item"])}
+
+    def _do(self, shard: int) -> None:
+        if not (self.root / "manifest.json").exists():
+            raise UserError(
+                f"{self.root}: other nodes cannot see it. Use an object store or a shared disk."
+            )
+        if (marker := self.out / "done" / str(shard)).exists():
+            return
+        if not Quarantine(self.out, shard).begin(self.run):
+            raise UserError(
+                f"{self.out}: actors keep dying on shard {shard}, most likely for lack of "
+                "memory. Lower compute.actors or a batch_tokens, and run the command again."
+            )
+        marker.write_json(self._work(shard))
+
+    @cached_property
+    def _work(self) -> Callable[[int], Any]:
+        os.environ["OMP_NUM_THREADS"] = str(self.threads)
+        if torch := sys.modules.get("torch"):  # workers that do without it start faster
+            torch.set_num_threads(self.threads)
+        return self.worker(self.device, self.threads)

@@ -1,5 +1,8 @@
 """Every stage, in order."""
 
+from pathlib import Path
+
+from prag_ray.data.location import Location, cached, digest
 from prag_ray.data.sample import sample_files
 from prag_ray.data.tables import Source
 from prag_ray.errors import UserError
@@ -39,12 +42,17 @@ def train(run: Run) -> None:
 
 def run_sample(run: Run) -> None:
     """Every stage on the bundled sample, unless that would replace a user's own data."""
-    folder = run.workspace.root / "sample"
     sources = (s for r in run.workspace.stages.values() for s in r.get("sources", {}).values())
     if any("/sample/synthetic_" not in source["uri"] for source in sources):
         raise UserError(f"{run.workspace.root}: holds other data. Give the demo a new folder.")
     run.say("demo", "the sample is synthetic: its shop, shoppers, reviews and clicks are invented")
     files = sample_files()
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+
+    def write(folder: Path) -> None:
+        for name, content in files.items():
+            (Location.of(folder) / name).write_bytes(content)
+
+    # Outside the workspace, so that erasing a review leaves no copy in it.
+    folder = cached(f"{digest([content.decode() for content in files.values()])}/sample", write)
+    run.say("demo", f"its files are in {folder}")
     run_all(run, Given(*(Source(str(folder / name)) for name in files)))

@@ -46,6 +46,22 @@ class Tracker:
             self._start()
         return self._client, self._run
 
+    def delete_reports(self) -> None:
+        """Those of this workspace's earlier runs, as they quote reviews."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        try:
+            client, run_id = self.started()
+            runs = client.search_runs(
+                [client.get_run(run_id).info.experiment_id], run_view_type=3, max_results=50_000
+            )
+            for run in (run for run in runs if run.data.tags.get("workspace") == str(self._root)):
+                files = get_artifact_repository(run.info.artifact_uri, client.tracking_uri)
+                if any(file.path == "report.html" for file in files.list_artifacts()):
+                    files.delete_artifacts("report.html")
+        except Exception as error:
+            self._warn(f"reports in MLflow may still quote erased reviews: {cause(error)}")
+
     def finish(self, succeeded: bool) -> None:
         if not self._run or self._failed:
             return
@@ -81,7 +97,11 @@ class Tracker:
             yield
         except Exception as error:  # tracking must never cost the run
             self._failed = True
-            self._warn(f"MLflow is not recording this run: {str(error).splitlines()[0][:200]}")
+            self._warn(f"MLflow is not recording this run: {cause(error)}")
+
+
+def cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200].rstrip(".")
 
 
 def _numbers(prefix: str, figures: Mapping[str, Any]) -> Iterator[tuple[str, float]]:

@@ -102,7 +102,7 @@ def _relevance(
         queries = retriever.predict(
             users := parts.catalogue.user[here], items := parts.catalogue.item[here]
         ).queries
-        passages = parts.embeddings.every_passage(shard)
+        passages = parts.embeddings.every_passage(shard, here)
         return relevance_by_strength(
             parts.catalogue, passages, here, queries, marginal.means(users, items)
         )

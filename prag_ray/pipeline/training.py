@@ -4,7 +4,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ import ray.train
 from prag_ray.data.location import Location
 from prag_ray.errors import UserError
 from prag_ray.learn.config import Schedule
-from prag_ray.pipeline.cluster import threads_each
+from prag_ray.pipeline.capacity import train_pool
 from prag_ray.pipeline.run import Counts, Run
 
 if TYPE_CHECKING:
@@ -46,7 +46,14 @@ def train(run: Run, topic: str, build: Callable[[], "Training"], out: Location) 
         status.remove()
         with run.progress(topic) as show, _watching(status, show):
             run.connect()
-            _fit(run, build, out)
+            try:
+                _fit(run, build, out)
+            except ray.train.TrainingFailedError as error:
+                cause = str(error).strip().splitlines()[-1][:300]
+                raise UserError(
+                    f"{topic}: training failed {_RETRIES + 1} times ({cause}). See {run.log}, and "
+                    "run the command again to go on from the last epoch."
+                ) from None
         if not result.exists():
             raise UserError(f"{topic}: {status.read_json()['mistake']}")
     (out / "checkpoints").remove()
@@ -57,12 +64,13 @@ def train(run: Run, topic: str, build: Callable[[], "Training"], out: Location) 
 def _fit(run: Run, build: Callable[[], "Training"], out: Location) -> None:
     from ray.train.torch import TorchTrainer
 
-    workers, gpu = run.settings.compute.train_workers, run.settings.compute.device == "cuda"
-    threads, seed = threads_each(workers, gpu, "compute.train_workers"), run.settings.seed
+    pool, seed = train_pool(run.settings.compute), run.settings.seed
     TorchTrainer(
-        lambda: _work(build, seed, threads, out),
+        lambda: _work(build, seed, pool.threads, out),
         scaling_config=ray.train.ScalingConfig(
-            num_workers=workers, use_gpu=gpu, resources_per_worker={"CPU": threads, "GPU": int(gpu)}
+            num_workers=pool.size,
+            use_gpu=bool(pool.gpus),
+            resources_per_worker={"CPU": pool.threads, "GPU": pool.gpus},
         ),
         run_config=ray.train.RunConfig(
             name="checkpoints",  # under a name used before, Ray Train resumes
@@ -113,8 +121,9 @@ def _watching(status: Location, show: Callable[[str, int, int], None]) -> Iterat
 
     def watch() -> None:
         while not ended.wait(_REPORT_SECONDS):
-            if status.exists() and (progress := status.read_json().get("progress")):
-                show(*progress)
+            with suppress(OSError):
+                if progress := status.read_json().get("progress"):
+                    show(*progress)
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

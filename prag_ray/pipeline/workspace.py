@@ -1,17 +1,15 @@
 """A workspace: immutable stage folders, the manifest that commits them, and the users' view."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from pathlib import Path
 from typing import Any, NamedTuple
-
-from filelock import FileLock, Timeout
 
 from prag_ray.data.location import Location, digest
 from prag_ray.encode.pretrained import identity
 from prag_ray.errors import UserError
+from prag_ray.pipeline.lease import exclusive
 from prag_ray.pipeline.settings import Settings, names_a_model, resolve
 
 FORMAT = 1
@@ -26,7 +24,8 @@ class Stage(NamedTuple):
 
 STAGES = {
     "titles": Stage(command="ingest"),
-    "ingest": Stage((), ("seed", "data"), command="ingest"),
+    "erased": Stage(command="update"),
+    "ingest": Stage((), ("seed", "data"), ("erased",), "ingest"),
     "events": Stage((), ("seed", "events", "data.split", "data.dates"), command="ingest"),
     "items": Stage(uses=("titles", "ingest", "events"), command="ingest"),
     "embed": Stage(("ingest",), ("encoder",), command="embed"),
@@ -86,6 +85,14 @@ def recipe(settings: Settings, sections: tuple[str, ...]) -> str:
     )
 
 
+def require_lasting(place: Location) -> None:
+    if place.is_local and "/runtime_resources/working_dir_files/" in place.path:
+        raise UserError(
+            f"{place.name}: a job's own folder is deleted when the job ends. "
+            "Give an object store's URI, or an absolute path on a shared disk."
+        )
+
+
 class Workspace:
     """The manifest holds `format`, `settings`, the committed `stages`, and `models`.
 
@@ -97,6 +104,7 @@ class Workspace:
 
     def __init__(self, uri: str | os.PathLike[str]) -> None:
         self.root, self._held = Location.of(uri), False
+        self._check_lease: Callable[[], None] = lambda: None
         self._read()
 
     @property
@@ -172,6 +180,7 @@ class Workspace:
             if stages.keys() >= set(model.needs):
                 whole = {"stages": stages, "settings": self.manifest["settings"]}
                 self.manifest["models"][name] = whole
+        self._check_lease()
         file = self.root / "manifest.json"
         before = file.read_json()
         if before != self.manifest:
@@ -183,37 +192,26 @@ class Workspace:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Creates the workspace if need be, and keeps other runs on this machine out of it."""
-        new = not self.root.exists()
-        if not (self.root / "manifest.json").exists():
-            if taken := [name for name in (*VIEWS, "stages") if (self.root / name).exists()]:
-                raise UserError(
-                    f"{self.root}: not a workspace, and a run would replace its '{taken[0]}'. "
-                    "Name a new or empty folder."
-                )
-            (self.root / "manifest.json").write_json(self.manifest)
-        with self._lock():
+        """Creates the workspace if need be, and keeps other runs out of it."""
+        require_lasting(self.root)
+        new, manifest = not self.root.exists(), self.root / "manifest.json"
+        taken = [name for name in (*VIEWS, "stages") if (self.root / name).exists()]
+        if taken and not manifest.exists():
+            raise UserError(
+                f"{self.root}: not a workspace, and a run would replace its '{taken[0]}'. "
+                "Name a new or empty folder."
+            )
+        with exclusive(self.root) as self._check_lease:
             self._read()
+            if not manifest.exists():
+                manifest.write_json(self.manifest)
             try:
                 yield
             except UserError:
                 if new and not self.stages:
+                    self._check_lease()
                     self.root.remove()
                 raise
-
-    @contextmanager
-    def _lock(self) -> Iterator[None]:
-        if not self.root.is_local:
-            yield
-            return
-        try:
-            held = FileLock(Path(self.root.path, ".lock")).acquire(timeout=0)
-        except Timeout:
-            raise UserError(
-                f"{self.root}: another run is writing here. Wait for it to end."
-            ) from None
-        with held:
-            yield
 
     def _read(self) -> None:
         file = self.root / "manifest.json"
@@ -233,6 +231,14 @@ class Workspace:
         if newer:
             raise UserError(f"{file}: written by a later release of prag-ray. Upgrade to open it.")
 
+    def sweep(self) -> None:
+        """Removes all that is not committed, such as the finished shards of a killed job."""
+        for folder in (self.root / "stages").children():
+            if folder.name in STAGES:
+                self._sweep(folder.name)
+            elif folder.name in ("pairs", "lists"):
+                folder.remove()
+
     def _drop(self, stage: str) -> None:
         """Takes the stage, and those built on it, out of the manifest."""
         dropped = {stage}
@@ -243,6 +249,7 @@ class Workspace:
 
     def _sweep(self, stage: str) -> None:
         """Removes what failed or killed runs left."""
+        self._check_lease()
         stored = _fingerprints((self.root / "manifest.json").read_json(), stage)
         for folder in (self.root / "stages" / stage).children():
             if folder.name not in stored:

@@ -1,6 +1,9 @@
-# One GPU for each actor and training worker, with batches to match.
+# Two actors share a GPU, so that one computes while the other reads and writes.
 compute:
   device: cuda
+  gpu_share: 0.5
+data:
+  shard_reviews: 10000
 encoder:
   batch_tokens: 65536
 reader:

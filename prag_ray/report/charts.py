@@ -11,7 +11,7 @@ def line_chart(
     lines: Mapping[str, Mapping[str, float]], x_label: str, chosen: float | None = None
 ) -> str:
     """An SVG data URI, with a rule at the `chosen` x. Each line maps x, written out, to y."""
-    figure = Figure(figsize=(3.6, 2.4), layout="constrained")
+    figure = Figure(figsize=(3.6, 2.7), layout="constrained")
     axes = figure.subplots()
     for label, points in lines.items():
         axes.plot(list(map(float, points)), list(points.values()), marker=".", label=label)
@@ -20,7 +20,7 @@ def line_chart(
     axes.set_xlabel(x_label)
     axes.locator_params(axis="x", integer=x_label == "epoch")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small")
+    figure.legend(frameon=False, fontsize="small", loc="outside upper center", ncols=3)
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

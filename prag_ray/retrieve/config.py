@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from prag_ray.data.config import Config, Share
 from prag_ray.learn.config import Schedule
 
+IDS = "ids.safetensors"  # each user's and item's id embedding, as an update renumbers them
 SESSION_ITEMS = 4  # the latest of a session, whose reviews stand in for an unknown user's own
 
 

@@ -1,22 +1,34 @@
 """Marginalisation (PRAG §5.1): takes what everyone would say out of a query."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prag_ray.retrieve.config import MarginalConfig
-from prag_ray.retrieve.retriever import Retriever
+
+if TYPE_CHECKING:
+    from prag_ray.retrieve.retriever import Retriever
+
+
+def draw(known: np.ndarray, config: MarginalConfig, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(known)[: config.samples]
 
 
 class Marginal:
     """The mean query over a seeded sample of users or, if Q is tied to the item, of items."""
 
-    def __init__(self, retriever: Retriever, config: MarginalConfig, seed: int) -> None:
+    def __init__(
+        self,
+        retriever: "Retriever",
+        config: MarginalConfig,
+        seed: int,
+        sample: np.ndarray | None = None,
+    ) -> None:
         self._retriever, self._config = retriever, config
         self._over_users = retriever.config.tie == "user"
         lists = retriever.histories.users if self._over_users else retriever.histories.items
-        known = np.flatnonzero(lists.counts)
-        self.sample = np.random.default_rng(seed).permutation(known)[: config.samples]
+        self.sample = draw(np.flatnonzero(lists.counts), config, seed) if sample is None else sample
         self._mean = lru_cache(maxsize=16384)(self._compute)
 
     def means(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:

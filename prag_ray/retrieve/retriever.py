@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
@@ -12,7 +13,7 @@ from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.learn.loop import VALID_EXAMPLES
 from prag_ray.learn.weights import load_weights, save_weights
-from prag_ray.retrieve.config import RetrieverConfig
+from prag_ray.retrieve.config import IDS, RetrieverConfig
 from prag_ray.retrieve.histories import Histories
 from prag_ray.retrieve.model import RetrieverModel
 
@@ -26,11 +27,6 @@ class Prediction(NamedTuple):
     adjustments: np.ndarray  # MLP(Q) · γ, whose sign is the paper's polarity
 
 
-def _build(config: RetrieverConfig, histories: Histories) -> RetrieverModel:
-    users, items = histories.user_ids.max() + 1, histories.item_ids.max() + 1
-    return RetrieverModel(config, histories.vectors.shape[1], users, items)
-
-
 class RetrieverLesson:
     """The joint loss ‖Q − Φ(review)‖² + (r̂ − r)² of §4.5. Examples are review rows."""
 
@@ -39,7 +35,8 @@ class RetrieverLesson:
     ) -> None:
         self._histories = Histories(catalogue, embeddings, config, "train")
         self._rating_weight = config.rating_weight
-        model = _build(config, self._histories)
+        self._sizes = np.array([self._histories.user_ids.max(), self._histories.item_ids.max()]) + 1
+        model = RetrieverModel(config, embeddings.reviews.shape[1], *self._sizes)
         model.centre.copy_(torch.from_numpy(self._histories.centre()))
         self._model = model
         self.model: nn.Module = model
@@ -68,6 +65,10 @@ class RetrieverLesson:
     def save(self, out: Location) -> dict[str, float]:
         self._calibrate()
         save_weights(self.model, out / WEIGHTS)
+        histories = self._histories
+        ids = {"users": histories.user_ids, "items": histories.item_ids, "sizes": self._sizes}
+        ids["rating_unit"] = np.array([histories.rating_unit])
+        (out / IDS).write_bytes(safetensors.numpy.save(ids))
         return {"trust": self._model.trust.item()}
 
     @torch.no_grad()
@@ -94,7 +95,10 @@ class Retriever:
         self, folder: Location, histories: Histories, config: RetrieverConfig, device: str = "cpu"
     ) -> None:
         self.histories, self.config, self._device = histories, config, device
-        self._model = _build(config, histories)
+        ids = safetensors.numpy.load((folder / IDS).read_bytes())
+        histories.user_ids, histories.item_ids = ids["users"], ids["items"]
+        histories.rating_unit = float(ids["rating_unit"][0])
+        self._model = RetrieverModel(config, histories.vectors.shape[1], *ids["sizes"])
         load_weights(self._model, folder / WEIGHTS)
         self._model.to(device)
 

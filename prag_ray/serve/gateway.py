@@ -101,7 +101,9 @@ class Gateway:
         except (HTTPException, RayError):
             answers, late, reason = None, 0, "explainer unavailable"
         if answers is None:
-            blanks = (Explanation(body.user, item, 0, "positive", reason=reason) for item in items)
-            answers = [to_json(blank) | {"rating": None} for blank in blanks]
+            blanks = (
+                Explanation(body.user, item, None, "positive", reason=reason) for item in items
+            )
+            answers = list(map(to_json, blanks))
         self.meters.explained(answers, late)
         return answers

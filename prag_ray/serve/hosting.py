@@ -20,7 +20,7 @@ NAME = "prag"
 
 
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
-    from prag_ray.pipeline import cluster
+    from prag_ray.pipeline import capacity, cluster
     from prag_ray.serve.app import api_key, application
 
     key = api_key()
@@ -35,7 +35,9 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         _say("starting")
         cluster.connect()
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
-        cluster.require_gpus(origin.latest().settings.serve.gpus, "serve.gpus")
+        if (settings := origin.latest().settings).serve.gpus:
+            wanted, seconds = settings.serve, settings.compute.wait_seconds
+            capacity.enough(wanted.explainers, wanted.gpus, "serve.explainers", seconds)
         with _deployed(app, host, port) as gateway:
             _report(gateway, f"http://{f'[{host}]' if ':' in host else host}:{port}")
     _say("stopped")

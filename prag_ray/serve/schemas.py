@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from prag_ray.explain.explanation import Citation, Polarity, Wanted
+from prag_ray.explain.explanation import Explanation, Wanted
 
 MAX_BODY = 1_000_000  # bytes
 MAX_PAIRS = MAX_K = 100
@@ -43,20 +43,6 @@ class RecommendBody(_Body):
     explain: bool = False
     exclude: Annotated[list[Id], Field(max_length=MAX_EXCLUDE)] = []
     deadline_ms: Deadline = 500
-
-
-class Explanation(BaseModel):
-    user: str | None
-    item: str
-    rating: float | None
-    polarity: Polarity
-    kind: Literal["generated", "quoted", "none"]
-    text: str | None
-    reason: str | None
-    keywords: list[str]
-    citations: list[Citation]
-    support: int
-    reviews: int
 
 
 class _Answer(BaseModel):

@@ -3,9 +3,9 @@ import pytest
 from sentence_transformers import SentenceTransformer
 
 from prag_ray import UserError
+from prag_ray.encode.batches import by_length
 from prag_ray.encode.config import EncoderConfig
 from prag_ray.encode.encoder import Encoder, unit
-from prag_ray.encode.pretrained import by_length
 
 TEXTS = [
     "Light.",

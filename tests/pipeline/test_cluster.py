@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from prag_ray import UserError
-from prag_ray.pipeline.cluster import actor_pool
+from prag_ray.pipeline.capacity import actor_pool
 from prag_ray.pipeline.settings import ComputeConfig
 
 SCRIPT = """

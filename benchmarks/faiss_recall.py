@@ -1,0 +1,36 @@
+"""faiss beside exact search: python benchmarks/faiss_recall.py DIR
+
+The leads of the workspace's largest item are searched for each of that item's passages.
+"""
+
+import sys
+
+import numpy as np
+from harness import Rates
+
+from prag_ray.encode.embeddings import vectors_of
+from prag_ray.explain.nearest import Nearest
+from prag_ray.explain.points import Pools
+from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.workspace import Workspace
+
+
+def main(folder: str) -> None:
+    parts, rates = Parts.complete(Workspace(folder)), Rates("passages")
+    item, pools = (
+        int(np.bincount(parts.catalogue.item).argmax()),
+        Pools(parts.folder("points"), parts.catalogue),
+    )
+    leads, passages = (
+        pools.of(item).vectors,
+        vectors_of(parts.embeddings.of(parts.catalogue.rows_of(item))),
+    )
+    cosine, index = pools.floor + parts.settings.points.same * (1 - pools.floor), Nearest(leads)
+    exact = rates.time("exact", len(passages), lambda: passages @ leads.T > cosine)
+    found = rates.time("faiss", len(passages), lambda: index.within(passages, cosine))
+    recall = exact[found].sum() / exact.sum()
+    print(f"{len(leads):,} leads, {len(passages):,} passages, recall {recall:.3f}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

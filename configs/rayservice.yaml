@@ -1,0 +1,55 @@
+# kubectl apply -f configs/rayservice.yaml: the service, at prag-serve-svc:8000.
+# The secret `prag` holds PRAG_API_KEY, MLFLOW_TRACKING_URI and the object store's credentials.
+apiVersion: ray.io/v1
+kind: RayService
+metadata:
+  name: prag
+spec:
+  serveConfigV2: |
+    http_options: {host: 0.0.0.0, port: 8000}
+    applications:
+      - name: prag
+        import_path: prag_ray.serve.app:build
+        args:
+          model: models:/shop@live
+          settings: {serve.threads: 2}
+        deployments:
+          - name: gateway
+            num_replicas: 2
+            ray_actor_options: {num_cpus: 1}
+          - name: recommender
+            num_replicas: auto
+            autoscaling_config: {min_replicas: 2, max_replicas: 16, target_ongoing_requests: 4}
+            ray_actor_options: {num_cpus: 1}
+          - name: explainer
+            num_replicas: auto
+            autoscaling_config: {min_replicas: 1, max_replicas: 16, target_ongoing_requests: 4}
+            ray_actor_options: {num_cpus: 2}
+  rayClusterConfig:
+    rayVersion: 2.61.0
+    enableInTreeAutoscaling: true
+    autoscalerOptions: {version: v2}
+    headGroupSpec:
+      rayStartParams: {num-cpus: "0", disable-usage-stats: "true"}
+      template:
+        spec:
+          containers:
+            - name: head
+              image: YOUR-REGISTRY/prag-ray:latest
+              envFrom: [{secretRef: {name: prag}}]
+              resources:
+                limits: {cpu: "2", memory: 8Gi}
+    workerGroupSpecs:
+      - groupName: cpu
+        replicas: 1
+        minReplicas: 1
+        maxReplicas: 8
+        rayStartParams: {}
+        template:
+          spec:
+            containers:
+              - name: worker
+                image: YOUR-REGISTRY/prag-ray:latest
+                envFrom: [{secretRef: {name: prag}}]
+                resources:
+                  limits: {cpu: "8", memory: 24Gi}

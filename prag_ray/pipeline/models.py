@@ -1,0 +1,29 @@
+"""Downloads the pretrained models of a preset: python -m prag_ray.pipeline.models [CONFIG]"""
+
+import sys
+
+from prag_ray.pipeline.settings import Settings, resolve
+
+
+def download(settings: Settings) -> None:
+    """Each is loaded, which fetches the files that a run reads and no others."""
+    from prag_ray.encode.encoder import Encoder
+    from prag_ray.explain.entailment import Entailment
+    from prag_ray.explain.language_model import LanguageModel
+    from prag_ray.explain.names import Names
+
+    Encoder(settings.encoder)
+    Names(settings.check)
+    Entailment("check.model", settings.check.model, 1)
+    Entailment("evaluate.judge_model", settings.evaluate.judge_model, 1)
+    reader = LanguageModel(settings.reader, None)
+    reader.prompt_tokens(["."])
+    reader.load()
+    if settings.keywords.head == "gpt2":
+        from prag_ray.explain.keyword_heads import DecoderHead
+
+        DecoderHead.pretrained(1, ["word"], settings.keywords)
+
+
+if __name__ == "__main__":
+    download(resolve({}, next(iter(sys.argv[1:]), None), {}))
