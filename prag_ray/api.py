@@ -1,6 +1,7 @@
 """The Python API. It imports its libraries on first use, so that `import prag_ray` is instant."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from functools import cached_property
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from prag_ray.sessions.recommender import Recommender
 
 PathLike = str | os.PathLike[str]
+Table = Any  # a path, a DataFrame, an Arrow table or a Ray Dataset
 
 
 class Model:
@@ -97,27 +99,35 @@ def load(workspace: PathLike) -> Model:
 def run(
     workspace: PathLike,
     *,
-    reviews: PathLike | None = None,
-    items: PathLike | None = None,
-    events: PathLike | None = None,
-    test_events: PathLike | None = None,
+    reviews: Table | None = None,
+    items: Table | None = None,
+    events: Table | None = None,
+    test_events: Table | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str = "utf-8",
+    trust_pickle: bool = False,
     register: str | None = None,
 ) -> Model:
     """What `prag run` does. `settings` maps names such as `"data.split"` to values."""
-    from prag_ray.data.tables import Source
+    from prag_ray.data.location import Location
+    from prag_ray.data.read.frames import write_frame
+    from prag_ray.data.read.source import Source
     from prag_ray.pipeline.inputs import Given
     from prag_ray.pipeline.run import Run
     from prag_ray.pipeline.stages import run_all
     from prag_ray.pipeline.workspace import Workspace
 
-    files = (reviews, items, events, test_events)
-    given = Given(*(Source(str(f), dict(columns or {}), encoding) if f else None for f in files))
-    with Run.on(
-        Workspace(workspace), str(config) if config else None, dict(settings or {})
-    ) as work:
-        run_all(work, given, register)
+    def source(name: str, table: Table | None) -> Source | None:
+        if table is None or isinstance(table, str | os.PathLike):
+            return Source(str(table), dict(columns or {}), encoding) if table else None
+        write_frame(table, name, folder := Location.of(scratch) / name)
+        return Source(folder.uri, dict(columns or {}), label=name)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = map(source, Given._fields, (reviews, items, events, test_events))
+        given, preset = Given(*tables).together(trust_pickle), str(config) if config else None
+        with Run.on(Workspace(workspace), preset, dict(settings or {})) as work:
+            run_all(work, given, register)
     return load(workspace)

@@ -1,5 +1,20 @@
 """The one exception that is shown to users without a traceback."""
 
+import errno
+import tempfile
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class UserError(Exception):
     """A mistake that the user can mend. The message names the place, the cause and the mend."""
+
+
+def explained(error: OSError) -> str:
+    """The message for a full disk, a folder without permission or an unreachable store."""
+    if error.errno in NO_ROOM:
+        return (
+            "No space is left on the disk of the workspace, of the output or of "
+            f"{tempfile.gettempdir()} (which TMPDIR moves). Free some, and run the command again."
+        )
+    return f"{error}. Mend that and run the command again."

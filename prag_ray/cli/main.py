@@ -18,8 +18,9 @@ from prag_ray.cli.options import (
     Items,
     Reviews,
     TestEvents,
+    TrustPickle,
 )
-from prag_ray.errors import UserError
+from prag_ray.errors import UserError, explained
 
 if TYPE_CHECKING:
     from prag_ray.explain.explanation import Wanted
@@ -61,6 +62,7 @@ def run(
     test_events: TestEvents = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
+    trust_pickle: TrustPickle = False,
     name: Annotated[
         str | None,
         Option("--register", metavar="NAME[@ALIAS]", help="Put the model in MLflow's registry."),
@@ -72,8 +74,9 @@ def run(
     from prag_ray.cli.show import show_examples
     from prag_ray.pipeline.stages import run_all
 
+    given = options.given((reviews, items, events, test_events), columns, encoding, trust_pickle)
     with options.running(folder, config, changes) as work:
-        run_all(work, options.given((reviews, items, events, test_events), columns, encoding), name)
+        run_all(work, given, name)
     show_examples(work.workspace, folder)
 
 
@@ -86,14 +89,16 @@ def ingest(
     test_events: TestEvents = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
+    trust_pickle: TrustPickle = False,
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
     """Read and split reviews and events, and read titles."""
     from prag_ray.pipeline.ingest import ingest
 
+    given = options.given((reviews, items, events, test_events), columns, encoding, trust_pickle)
     with options.running(folder, config, changes) as work:
-        ingest(work, options.given((reviews, items, events, test_events), columns, encoding))
+        ingest(work, given)
 
 
 @app.command()
@@ -135,7 +140,7 @@ def explain(
 ) -> None:
     """Explain the test pairs, a file of pairs, or one item."""
     from prag_ray.api import Model
-    from prag_ray.cli.show import show_explanation
+    from prag_ray.cli.show import show_item
     from prag_ray.data.location import Location
     from prag_ray.pipeline.explain import explain_file, explain_test_pairs
     from prag_ray.pipeline.parts import Parts
@@ -153,7 +158,7 @@ def explain(
     if item is not None:
         parts = Parts.complete(Workspace(folder), config, options.settings(changes))
         answer = Model(lambda _: parts).explain(item, user=user, polarity=wanted)
-        show_explanation(answer, parts.folder("items") / "items")
+        show_item(answer, parts.folder("items") / "items")
         return
     with options.running(folder, config, changes) as work:
         if to and (source := options.source(pairs, columns, encoding)):
@@ -240,6 +245,24 @@ def serve(
     host_until_stopped(Origin.of(model, config, options.settings(changes)), host, port)
 
 
+@app.command()
+def fetch(
+    name: Annotated[str | None, Argument(help="As in amazon2014/Musical_Instruments.")] = None,
+    to: Annotated[str, Option(metavar="FOLDER", help="Where the files go.")] = "data",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Download a public data set from its publisher. Without a name, list them."""
+    from prag_ray.cli.fetching import fetch_set, list_sets
+    from prag_ray.pipeline.settings import resolve
+
+    resolve({}, config, options.settings(changes))
+    if name is None:
+        list_sets()
+    else:
+        fetch_set(name, to)
+
+
 @reader.command()
 def draft(
     folder: Dir,
@@ -281,5 +304,5 @@ def main(*command: str) -> None:
         print(f"prag: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:  # a full disk, a folder without permission, an unreachable store
-        print(f"prag: {error}. Mend that and run the command again.", file=sys.stderr)
+        print(f"prag: {explained(error)}", file=sys.stderr)
         sys.exit(2)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from prag_ray.errors import UserError
 
 if TYPE_CHECKING:
-    from prag_ray.data.tables import Source
+    from prag_ray.data.read.source import Source
     from prag_ray.pipeline.inputs import Given
     from prag_ray.pipeline.run import Run
 
@@ -25,12 +25,10 @@ Changes = Annotated[
 ]
 Reviews = Annotated[
     str | None,
-    Option(metavar="FILE", help="Amazon JSON lines, or Parquet or CSV with user,item,rating,text."),
+    Option(metavar="FILE", help="A table of item and text, and perhaps user and rating."),
 ]
 Items = Annotated[str | None, Option(metavar="FILE", help="Titles, as item,title.")]
-Events = Annotated[
-    str | None, Option(metavar="FILE", help="Parquet or CSV with session,item,time.")
-]
+Events = Annotated[str | None, Option(metavar="FILE", help="A table of session, item and time.")]
 TestEvents = Annotated[
     str | None, Option(metavar="FILE", help="Your own test sessions, in place of the last tenth.")
 ]
@@ -39,18 +37,23 @@ Columns = Annotated[
     Option("--column", metavar="ROLE=NAME", help="Name a column, as in rating=stars."),
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of text files.")]
+TrustPickle = Annotated[
+    bool, Option("--trust-pickle", help="Read NETE's reviews.pickle, which can run any code.")
+]
 
 
 def source(file: str | None, columns: list[str] | None, encoding: str) -> "Source | None":
-    from prag_ray.data.tables import Source
+    from prag_ray.data.read.source import Source
 
     return Source(file, _assignments("--column", columns), encoding) if file else None
 
 
-def given(files: Iterable[str | None], columns: list[str] | None, encoding: str) -> "Given":
+def given(
+    files: Iterable[str | None], columns: list[str] | None, encoding: str, trust_pickle: bool
+) -> "Given":
     from prag_ray.pipeline.inputs import Given
 
-    return Given(*(source(file, columns, encoding) for file in files))
+    return Given(*(source(file, columns, encoding) for file in files)).together(trust_pickle)
 
 
 def settings(changes: list[str] | None) -> dict[str, Any]:

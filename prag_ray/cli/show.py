@@ -28,12 +28,17 @@ def _line(text: str, indent: int = 0, style: str = "") -> None:
     console.print(text, style=style, soft_wrap=True)
 
 
-def show_explanation(answer: dict[str, Any], items: Location) -> None:
+def show_item(answer: dict[str, Any], items: Location) -> None:
     """`items` is the table of titles."""
     titles = (items / part(0)).read_table().filter(pc.field("item") == answer["item"])["title"]
-    name = f"{titles[0]} ({answer['item']})" if titles.drop_null() else answer["item"]
+    _show_pair(answer | {"title": next(iter(titles.to_pylist()), None)})
+
+
+def _show_pair(answer: dict[str, Any]) -> None:
+    name = f"{answer['title']} ({answer['item']})" if answer["title"] else answer["item"]
     whom = f" for {answer['user']}" if answer["user"] else ""
-    _line(f"{name}{whom}: predicted rating {answer['rating']:.2f}, {answer['polarity']}", 0, "bold")
+    rating = "" if answer["rating"] is None else f"predicted rating {answer['rating']:.2f}, "
+    _line(f"{name}{whom}: {rating}{answer['polarity']}", 0, "bold")
     _why(answer, 2, CITATIONS)
     print()
 
@@ -42,10 +47,14 @@ def show_examples(workspace: Workspace, folder: str) -> None:
     """A few explanations, a few recommendations, and what to try next."""
     root, commands = workspace.root, []
     print()
-    if "explain" in workspace.stages:
-        pair = _show_pairs(root)
-        commands.append(["explain", folder, "--item", pair["item"], "--user", pair["user"]])
-    sessions = (workspace.folder("report") / "sessions.json").read_json()
+    examples = (workspace.folder("report") / "examples.json").read_json()
+    pairs, sessions = examples["pairs"], examples["sessions"]
+    shown = list({pair["item"]: pair for pair in pairs if pair["text"]}.values()) or pairs
+    for pair in shown[:EXAMPLES]:
+        _show_pair(pair)
+    if shown:
+        user = ["--user", shown[0]["user"]] if shown[0]["user"] else []
+        commands.append(["explain", folder, "--item", shown[0]["item"], *user])
     for session in sessions[:SESSIONS]:
         _line(f"After {', '.join(session['session'])}:", 0, "bold")
         for rank, found in enumerate(session["next"], 1):
@@ -55,6 +64,7 @@ def show_examples(workspace: Workspace, folder: str) -> None:
         print()
     if sessions:
         commands.append(["recommend", folder, "--events", "FILE", "--to", "next.csv"])
+    commands.append(["serve", folder])
     print(f"Metrics: {root / 'metrics.json'}")
     print(f"Report: {root / 'report.html'}")
     for command in commands:
@@ -74,16 +84,3 @@ def _why(answer: dict[str, Any], indent: int, citations: int) -> None:
         quoted.setdefault(readable(citation["quote"]), []).append(citation["review_id"])
     for quote, reviews in quoted.items():
         _line(f"[{', '.join(reviews)}] {quote}", indent + 2, "dim")
-
-
-def _show_pairs(root: Location) -> dict[str, Any]:
-    """Shows explanations of different items, and returns some pair."""
-    examples: list[dict[str, Any]] = []
-    for file in (root / "explanations").children():
-        shown = file.read_table().filter(pc.field("kind") != "none")
-        examples += shown.slice(len(shown) // 2, 1).to_pylist()
-        if len(examples) == EXAMPLES:
-            break
-    for answer in examples:
-        show_explanation(answer, root / "items")
-    return (examples or (root / "reviews" / part(0)).read_table().slice(0, 1).to_pylist())[0]

@@ -8,7 +8,8 @@ import safetensors.numpy
 from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.location import Location, hash64
 from prag_ray.data.passages import readable
-from prag_ray.data.tables import Source, strings
+from prag_ray.data.read.source import Source
+from prag_ray.data.tables import strings
 from prag_ray.errors import UserError
 
 _FILE = "erased.safetensors"
@@ -60,7 +61,7 @@ def _names(source: Source) -> tuple[set[str], set[str]]:
     with source.open(source.refuse) as batches:
         if not (columns := source.find(batches.schema.names, (), ("review_id", "user"))):
             raise UserError(
-                f"{source.uri}: no column 'review_id' or 'user' to say what to erase. "
+                f"{source}: no column 'review_id' or 'user' to say what to erase. "
                 "Add a header, or name one with --column user=NAME."
             )
         for batch in batches:
@@ -71,5 +72,5 @@ def _names(source: Source) -> tuple[set[str], set[str]]:
                 elif cells.get("user"):
                     users.add(cells["user"])
     if not reviews and not users:
-        raise UserError(f"{source.uri}: no rows. Give a row for each review or user to erase.")
+        raise UserError(f"{source}: no rows. Give a row for each review or user to erase.")
     return reviews, users

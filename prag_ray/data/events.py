@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.tables import Reject, Source, text_of
+from prag_ray.data.read.pieces import Reject
+from prag_ray.data.read.source import Source
+from prag_ray.data.tables import text_of
 from prag_ray.data.times import Clock
 from prag_ray.errors import UserError
 
@@ -33,7 +35,7 @@ def read_events(
     source: Source, dates: str, idle_minutes: float, reject: Reject, asking: bool = False
 ) -> Events:
     """When `asking` for recommendations, times are optional and a session may have no item."""
-    with source.open(reject) as batches:
+    with source.open(reject, dates) as batches:
         columns = source.find(batches.schema.names, ("item",), ("session", "user", "time"))
         needed = ["session" if "session" in columns or "user" not in columns else "user"]
         needed += [] if asking else ["item"]
@@ -44,12 +46,12 @@ def read_events(
             for batch in batches
         ]
     if not any(pc.any(pc.not_equal(column, "")).as_py() for chunk in chunks for column in chunk):
-        raise UserError(f"{source.uri}: no rows. Give a row for each event.")
+        raise UserError(f"{source}: no rows. Give a row for each event.")
     table = pa.concat_tables(chunks)
     empty = {role: np.asarray(pc.equal(table[role], "")) for role in columns}
     times = np.zeros(len(table))
     if "time" in columns:
-        times = Clock(source.uri, dates).read_all(table["time"])
+        times = Clock(str(source), dates).read_all(table["time"])
         times[asking & empty["item"]] = 0
     faults = {f"no {role}": empty[role] & (role != "time" or np.isnan(times)) for role in needed}
     faults["time cannot be read"] = np.isnan(times)
@@ -57,7 +59,7 @@ def read_events(
     for reason, faulty in faults.items():
         if faulty[good].all():
             raise UserError(
-                f"{source.uri}: no usable event ({reason}). Check the columns, and name any "
+                f"{source}: no usable event ({reason}). Check the columns, and name any "
                 "other with --column ROLE=NAME."
             )
         rows = np.flatnonzero(faulty & good)

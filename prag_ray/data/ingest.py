@@ -13,11 +13,11 @@ from prag_ray.data.catalogue import REVIEWS, write_index
 from prag_ray.data.config import DataConfig
 from prag_ray.data.erasure import Erased
 from prag_ray.data.location import Location, part
-from prag_ray.data.ratings import Scale, find_scale
+from prag_ray.data.ratings import UNRATED, Scale, find_scale
+from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import PARSED, Rejects, ReviewReader
 from prag_ray.data.sorting import groups, sort
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID, hold_out
-from prag_ray.data.tables import Source
 from prag_ray.data.times import Clock
 from prag_ray.errors import UserError
 
@@ -43,23 +43,28 @@ def ingest(
     """
     with tempfile.TemporaryDirectory() as scratch:
         spool, rejected = Path(scratch, "reviews"), Path(scratch, "rejected")
-        reject, clock = Rejects(str(rejected), blank=bool(erased)), Clock(reviews.uri, config.dates)
-        reader = ReviewReader(reviews, clock, seed, reject, erased or Erased(), added)
+        reject, clock = (
+            Rejects(str(rejected), blank=bool(erased)),
+            Clock(str(reviews), config.dates),
+        )
+        scale = Scale(*config.scale) if config.scale else None
+        reader = ReviewReader(reviews, clock, scale, seed, reject, erased or Erased(), added)
         every, ids = _scan(reader, spool)
         if not every and reader.erased and may_be_erased:
             return {"reviews": 0, "rejected": {}, "unread_times": 0, "kept_out": reader.erased}
         if not every:
             causes = ", ".join(f"{n:,} × {reason}" for reason, n in reject.counts.items())
             raise UserError(
-                f"{reviews.uri}: no usable review ({causes or 'no rows'}). "
-                "Each row needs a user, an item, a rating and a text."
+                f"{reviews}: no usable review ({causes or 'no rows'}). "
+                "Each row needs an item and a text. Leave out an unusable column of users or "
+                "ratings with --column user= or --column rating=."
             )
         time = "other_time" if clock.prefers_other() else "usual_time"
-        scale = Scale(*config.scale) if config.scale else find_scale(every["rating"])
+        scale = scale or (find_scale(every["rating"]) if "rating" in reader.columns else UNRATED)
         faults = _faults(every, scale)
         kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
         if not len(kept):
-            raise UserError(f"{reviews.uri}: no rating lies within data.scale. Correct it.")
+            raise UserError(f"{reviews}: no rating lies within data.scale. Correct it.")
         rows = {name: column[kept] for name, column in every.items()} | {"place": kept}
         for role in ids:
             ids[role], rows[role] = _renumber(ids[role], rows[role])
@@ -68,13 +73,18 @@ def ingest(
 
         split, tuning, evidence = _split(rows, config, own="split" in reader.columns)
         if not (tuning == TRAIN).any():
-            raise UserError(f"{reviews.uri}: no review has the split 'train'. Mark some so.")
+            raise UserError(f"{reviews}: no review has the split 'train'. Mark some so.")
         starts = _shard_starts(rows["item"], config.shard_reviews)
         placed = _placed(spool, rows["place"], starts, split, time, faults, reject)
-        schema = pa.schema([*REVIEWS, ("shard", pa.int64()), ("position", pa.int64())])
+        extra = {"feature": pa.string(), "shard": pa.int64(), "position": pa.int64()}
+        schema = pa.schema([*REVIEWS, *extra.items()])
         ordered = sort(pa.RecordBatchReader.from_batches(schema, placed), "position")
         for shard, table in groups(ordered, "shard"):
-            (out / "reviews" / part(shard)).write_table(table.drop_columns("position"))
+            if not scale.rated:
+                table = table.set_column(3, "rating", pa.nulls(len(table), pa.float64()))
+            (out / "reviews" / part(shard)).write_table(table.select(REVIEWS.names))
+            if "feature" in reader.columns:
+                (out / "features" / part(shard)).write_table(table.select(["feature"]))
         reject.close()
         Location.of(rejected).copy_to(out / "rejected" / part(0))
 
@@ -90,6 +100,7 @@ def ingest(
         "scale": list(scale),
         "shards": len(starts) - 1,
         "columns": reader.columns,
+        "other_columns": [name for name in reader.header if name not in reader.columns.values()],
         "rejected": dict(reject.counts),
         "kept_out": reader.erased,
         "unread_times": reader.unread_times,
@@ -103,7 +114,7 @@ def _scan(reader: ReviewReader, spool: Path) -> tuple[Columns, dict[str, list[st
     with pa.ipc.new_stream(str(spool), PARSED) as out:
         for batch in reader:
             out.write(batch)
-            for name in set(PARSED.names) - {"row", "review_id", "text"}:
+            for name in set(PARSED.names) - {"row", "review_id", "text", "feature"}:
                 if (seen := codes.get(name)) is not None:
                     ids = batch[name].to_pylist()
                     column = np.array([seen.setdefault(id_, len(seen)) for id_ in ids], np.int32)
@@ -137,19 +148,22 @@ def _renumber(ids: list[str], codes: np.ndarray) -> tuple[list[str], np.ndarray]
 def _split(rows: Columns, config: DataConfig, own: bool) -> tuple[np.ndarray, ...]:
     """Each review's published split, its part in fitting, and whether it may be cited."""
 
-    def drawn(among: np.ndarray, shares: dict[int, float]) -> np.ndarray:
+    def drawn(among: np.ndarray, shares: dict[int, float], spare_users: bool = True) -> np.ndarray:
         users, items, texts, draws = (rows[c][among] for c in ("user", "item", "text_hash", "draw"))
-        return hold_out(users, items, texts, draws, shares)
+        return hold_out([users, items] if spare_users else [items], texts, draws, shares)
 
     every = np.ones(len(rows["part"]), bool)
     if config.split == "none":
         split = drawn(every, {VALID: TUNING_SHARE})
-        return split, split, every
-    split = rows["part"] if own else drawn(every, {TEST: 0.1, VALID: 0.1})
+    else:
+        split = rows["part"] if own else drawn(every, {TEST: 0.1, VALID: 0.1})
     tuning, train = split.copy(), split == TRAIN
-    if train.any() and not (split == VALID).any():
-        tuning[train] = drawn(train, {VALID: TUNING_SHARE})
-    return split, tuning, train
+    kept_as_given = own and config.split != "none"
+    enough = 1 if kept_as_given else TUNING_SHARE / 2 * len(split)
+    for spare_users in (True, False):  # where most wrote one review, tuning must take some users
+        if train.any() and (tuning == VALID).sum() < enough:
+            tuning[train] = drawn(train, {VALID: TUNING_SHARE}, spare_users)
+    return split, tuning, every if config.split == "none" else train
 
 
 def _shard_starts(items: np.ndarray, shard_reviews: int) -> np.ndarray:
@@ -182,5 +196,6 @@ def _placed(
             yield pa.record_batch(
                 {name: batch[name] for name in REVIEWS.names[:5]}
                 | {"time": batch[time], "split": pa.array(SPLITS).take(split[position])}
+                | {"feature": batch["feature"]}
                 | {"shard": starts.searchsorted(position, "right") - 1, "position": position}
             )

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from prag_ray.data.passages import decoded
-from prag_ray.data.tables import Source, strings
+from prag_ray.data.read.source import Source
+from prag_ray.data.tables import strings
 
 
-def read_titles(source: Source) -> dict[str, str]:
+def read_titles(source: Source) -> tuple[dict[str, str], dict[str, str]]:
+    """Each item's title, and the columns that were read."""
     titles = {}
     with source.open(source.refuse) as batches:
         columns = source.find(batches.schema.names, ("item", "title"))
@@ -16,7 +18,7 @@ def read_titles(source: Source) -> dict[str, str]:
             for item, title in zip(*(strings(batch[c]) for c in columns.values()), strict=True):
                 if item.strip() and title.strip():
                     titles[item.strip()] = " ".join(decoded(title).split())
-    return titles
+    return titles, columns
 
 
 def titles_table(titles: Mapping[str, str | None]) -> pa.Table:

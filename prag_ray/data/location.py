@@ -88,6 +88,14 @@ class Location:
         return self.path.rpartition("/")[2]
 
     @property
+    def parent(self) -> "Location":
+        return replace(self, path=self.path.rpartition("/")[0] or "/")
+
+    @property
+    def size(self) -> int:
+        return self.fs.get_file_info(self.path).size
+
+    @property
     def is_local(self) -> bool:
         return isinstance(self.fs, pafs.LocalFileSystem)
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location, part
 from prag_ray.data.output import is_csv
+from prag_ray.data.read.source import Source
 from prag_ray.data.sorting import groups, sort
-from prag_ray.data.tables import Source, strings
+from prag_ray.data.tables import strings
 from prag_ray.errors import UserError
 
 PIECE_ROWS = 10_000
@@ -76,7 +77,7 @@ def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Locatio
             (out / str(task) / part(number)).write_table(piece.drop_columns("prag code"))
             pieces[shard] += 1
     if not tasks:
-        raise UserError(f"{source.uri}: no rows. Give a row for each item to explain.")
+        raise UserError(f"{source}: no rows. Give a row for each item to explain.")
     return list(tasks.values())
 
 

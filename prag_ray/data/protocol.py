@@ -31,18 +31,18 @@ def write_log(
     def without_lone(table: pa.Table) -> pa.Table:
         return keep(table, _company(table["session"]) > 1, "alone in its session")
 
+    too_small = False
     if tests is None and split:
         events, least = without_lone(events), config.min_item_events
-        reason = f"item seen under {least} times"
-        events = without_lone(keep(events, _company(events["item"]) >= least, reason))
+        common = _company(events["item"]) >= least
+        if not (too_small := not (_company(events.filter(common)["session"]) > 1).any()):
+            events = without_lone(keep(events, common, f"item seen under {least} times"))
         events, tests = _cut(_oldest_first(events))
     train, valid = _cut(_oldest_first(events))
     if not (_company(train["session"]) > 1).any():
         causes = "".join(f"; {count:,} dropped: {reason}" for reason, count in dropped.items())
-        mend = "Give a larger log, or keep every event with --set data.split=none"
         raise UserError(
-            f"No training session has two events{causes}. "
-            f"{mend if dropped else 'Check the column of sessions'}."
+            f"No training session has two events{causes}. Check the column of sessions."
         )
     items = pc.unique(events["item"]).sort()
     tests = events.slice(0, 0) if tests is None else _oldest_first(tests)
@@ -67,6 +67,7 @@ def write_log(
         "items": len(items),
         **{SPLITS[code]: len(of_part) for code, of_part in lengths.items()},
         "dropped": dropped,
+        "too_small": too_small,
     }
 
 

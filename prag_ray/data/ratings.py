@@ -17,12 +17,18 @@ class Scale(NamedTuple):
     high: float
 
     @property
+    def rated(self) -> bool:
+        return self != UNRATED
+
+    @property
     def midpoint(self) -> float:
         return (self.low + self.high) / 2
 
     def holds(self, ratings: np.ndarray) -> np.ndarray:
         return (ratings >= self.low) & (ratings <= self.high)
 
+
+UNRATED = Scale(0.0, 0.0)  # of reviews without ratings, which all count as 0
 
 _USUAL = [(0, 1), (-1, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100)]
 

@@ -10,12 +10,14 @@ import pyarrow.parquet as pq
 from prag_ray.data.erasure import Erased
 from prag_ray.data.location import digest, hash64
 from prag_ray.data.passages import readable
-from prag_ray.data.ratings import parse_rating
+from prag_ray.data.ratings import UNRATED, Scale, parse_rating
+from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST, TRAIN, VALID
-from prag_ray.data.tables import BATCH_ROWS, Source, strings
+from prag_ray.data.tables import BATCH_ROWS, strings
 from prag_ray.data.times import Clock
 
 MAX_TEXT = 100_000  # characters; the longest real reviews have about 30,000
+MAX_ID = 1000
 
 PARSED = pa.schema(
     {
@@ -32,6 +34,7 @@ PARSED = pa.schema(
         "text_hash": pa.uint64(),
         "draw": pa.uint64(),
         "added": pa.bool_(),
+        "feature": pa.string(),
     }
 )
 REJECTED = pa.schema({"row": pa.int64(), "reason": pa.string(), "content": pa.string()})
@@ -69,35 +72,45 @@ class Rejects:
 
 
 class ReviewReader:
-    """Yields a file's good rows as `PARSED` batches. Rows are numbered from 1."""
+    """Yields a file's good rows as `PARSED` batches. Rows are numbered from 1.
+
+    `scale` is the one that the settings give. Without a column of users, a text is its own author.
+    """
 
     def __init__(
         self,
         source: Source,
         clock: Clock,
+        scale: Scale | None,
         seed: int,
         reject: Rejects,
         erased: Erased,
         added: Iterable[pa.Table],
     ) -> None:
         self.columns: dict[str, str] = {}
+        self.header: list[str] = []
         self.unread_times = self.erased = 0
-        self._erased, self._added = erased, added
+        self._erased, self._added, self._scale = erased, added, scale
         self._source, self._clock, self._seed, self._reject = source, clock, seed, reject
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         with self._source.open(self._reject) as batches:
+            self.header, rated = batches.schema.names, self._scale and self._scale.rated
             self.columns = self._source.find(
-                batches.schema.names,
-                ("user", "item", "rating", "text"),
-                ("time", "review_id", "split"),
+                self.header,
+                ("item", "text", "rating") if rated else ("item", "text"),
+                ("user", "rating", "time", "review_id", "split", "feature"),
             )
+            if self._scale == UNRATED:
+                self.columns.pop("rating", None)
             row = 0
             for batch in batches:
                 parsed = []
                 for values in zip(*(strings(batch[c]) for c in self.columns.values()), strict=True):
                     row += 1
                     cells = dict(zip(self.columns, map(str.strip, values), strict=True))
+                    if "user" not in cells:
+                        cells["user"] = f"anonymous-{_text_hash(cells['text']):016x}"
                     cells["review_id"] = _id(cells)
                     if self._erased.holds(cells["review_id"], cells["user"], cells["text"]):
                         self.erased += 1
@@ -110,7 +123,9 @@ class ReviewReader:
                     yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
         for table in self._added:
             parsed = [
-                self._parse(0, cells | {"rating": str(cells["rating"])}, (cells["time"],) * 2, True)
+                self._parse(
+                    0, cells | {"rating": str(cells["rating"] or 0)}, (cells["time"],) * 2, True
+                )
                 for cells in table.to_pylist()
             ]
             yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
@@ -127,13 +142,18 @@ class ReviewReader:
             cells[name] for name in ("review_id", "user", "item", "text")
         )
         return (
-            *(row, review_id, user, item, parse_rating(cells["rating"]), text, *times),
+            *(row, review_id, user, item, parse_rating(cells.get("rating", "0")), text, *times),
             _PARTS[cells.get("split", "train").lower()],
             hash64(review_id),
-            hash64(readable(text).casefold()),
+            _text_hash(text),
             hash64(f"{self._seed}\0{user}\0{item}"),
             added,
+            cells.get("feature"),
         )
+
+
+def _text_hash(text: str) -> int:
+    return hash64(readable(text).casefold())
 
 
 def _id(cells: dict[str, str]) -> str:
@@ -142,10 +162,12 @@ def _id(cells: dict[str, str]) -> str:
 
 def _fault(cells: dict[str, str]) -> str | None:
     for role in ("user", "item", "text", "rating"):
-        if not cells[role]:
+        if cells.get(role) == "":
             return f"no {role}"
-    if parse_rating(cells["rating"]) is None:
+    if parse_rating(cells.get("rating", "0")) is None:
         return "rating is not a number"
+    if any(len(cells[role]) > MAX_ID for role in ("user", "item", "review_id")):
+        return f"id is over {MAX_ID:,} characters"
     if len(cells["text"]) > MAX_TEXT:
         return f"text is over {MAX_TEXT:,} characters"
     if cells.get("split", "train").lower() not in _PARTS:

@@ -1,5 +1,7 @@
 """The seeded split into training, validation and test reviews."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -9,8 +11,7 @@ SPLITS = ("train", "valid", "test")
 
 
 def hold_out(
-    users: np.ndarray,
-    items: np.ndarray,
+    spared: Sequence[np.ndarray],
     texts: np.ndarray,
     draws: np.ndarray,
     shares: dict[int, float],
@@ -19,7 +20,8 @@ def hold_out(
 
     Reviews of one pair or with one text move together, in the order of their `draws`: seeded
     hashes of the pair, so that neither a text nor the file's order decides a review's part.
-    Every user and item keeps a training review, even if the held-out parts then fall short.
+    `spared` has columns of users or items. Each of those keeps a training review, even if the
+    held-out parts then fall short.
     """
     groups = _groups(draws, texts)
     turn = np.full(groups.max() + 1, np.iinfo(np.uint64).max, np.uint64)
@@ -27,7 +29,7 @@ def hold_out(
 
     sizes = np.bincount(groups)
     free = sizes <= max(1, min(shares.values()) * len(groups) / 2)
-    for owners in (users, items):
+    for owners in spared:
         last = np.zeros(owners.max() + 1, np.uint64)
         np.maximum.at(last, owners, turn[groups])
         free[groups[turn[groups] == last[owners]]] = False

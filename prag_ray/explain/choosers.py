@@ -144,8 +144,9 @@ class PaperChooser:
         of_item = histories.items.take(np.array([search.item]), len(catalogue.item))[0]
         by_user = histories.users.take(np.array([search.user]), len(catalogue.item))[0]
         rows = np.setxor1d(of_item[of_item != NO_ROW], by_user[by_user != NO_ROW])
-        signs = np.sign(catalogue.rating[rows] - catalogue.scale.midpoint)
-        rows = rows[signs == (1 if search.polarity == "positive" else -1)]
+        if catalogue.scale.rated:
+            signs = np.sign(catalogue.rating[rows] - catalogue.scale.midpoint)
+            rows = rows[signs == (1 if search.polarity == "positive" else -1)]
         nearness = histories.vectors[rows] @ search.personal
         return rows[np.argsort(-nearness, kind="stable")[: self._config.candidates]]
 

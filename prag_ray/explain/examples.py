@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from prag_ray.data.output import unescaped
-from prag_ray.data.tables import Source, strings
+from prag_ray.data.read.source import Source
+from prag_ray.data.tables import strings
 from prag_ray.errors import UserError
 from prag_ray.explain.explanation import Polarity
 from prag_ray.explain.vocabulary import POINT_KEYWORDS, Vocabulary, words
@@ -72,14 +73,14 @@ def read_examples(source: Source) -> list[Example]:
             continue
         if polarity.lower() not in _REASONS.values() or not evidence:
             raise UserError(
-                f"{source.uri}, row {number}: each row needs its evidence, and the polarity "
+                f"{source}, row {number}: each row needs its evidence, and the polarity "
                 "positive or negative. Correct the row or remove it."
             )
         asked: Polarity = "positive" if polarity.lower() == "positive" else "negative"
         answer = DECLINE if words(text) in ([], [DECLINE]) else " ".join(text.split())
         examples.append(Example(asked, tuple(words(" ".join(keywords))), evidence, answer))
     if not examples:
-        raise UserError(f"{source.uri}: no examples. Write some with `prag reader draft`.")
+        raise UserError(f"{source}: no examples. Write some with `prag reader draft`.")
     return examples
 
 

@@ -81,13 +81,14 @@ class Explainer:
         individual = (users != UNKNOWN) | (seen != UNKNOWN).any(1)
         queries, ratings, adjustments = self._retriever.predict(users, items, seen=seen)
         paper = self._config.method == "paper"
-        liked = adjustments >= 0 if paper else ratings >= self._catalogue.scale.midpoint
+        scale = self._catalogue.scale
+        liked = adjustments >= 0 if paper and scale.rated else ratings >= scale.midpoint
         counts = self._retriever.histories.items.counts[items].tolist()
         answers = [
             Explanation(
                 request.user,
                 request.item,
-                rating=round(float(ratings[i]), 4),
+                rating=round(float(ratings[i]), 4) if scale.rated else None,
                 polarity=_polarity(request, liked[i]),
                 reason=_reason(items[i], counts[i]),
                 reviews=counts[i],

@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a
 FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
 SURE = 0.7  # of a passage's polarity
 READY_BONUS = 0.05  # for a lead that could be quoted as it is
+COPY_LENGTH = 40  # characters; two people may well write the same few words
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
 
 #: The passages of some rows, a piece at a time.
@@ -66,7 +69,9 @@ class Grouper:
         language, spoken = in_main_language(texts, rows.tolist(), "en")
         quality, signs = self._judge(texts, vectors, rows, language)
         # In a review with the top rating, a complaint is often about some other item.
-        suspect = (signs < 0) & (self._catalogue.rating[rows] >= self._catalogue.scale.high)
+        scale = self._catalogue.scale
+        suspect = (signs < 0) & (self._catalogue.rating[rows] >= scale.high) & scale.rated
+        signs *= _originals(rows, texts)
         signs *= np.array(spoken) & np.array([not screen.is_unsafe(text) for text in texts])
         kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
         ready = np.zeros(len(texts), bool)
@@ -149,6 +154,15 @@ class Grouper:
         signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
         quality = quality * np.maximum(positive, 1 - positive)
         return quality, signs * [len(t.split()) in LENGTHS and "?" not in t for t in texts]
+
+
+def _originals(rows: np.ndarray, texts: list[str]) -> np.ndarray:
+    """False for the passages of a review that copies an earlier one, under any author's name."""
+    firsts: dict[str | int, int] = {}
+    for row, passages in groupby(zip(rows.tolist(), texts, strict=True), itemgetter(0)):
+        review = " ".join(text for _, text in passages).casefold()
+        firsts.setdefault(review if len(review) >= COPY_LENGTH else row, row)
+    return np.isin(rows, list(firsts.values()))
 
 
 def _reach(leads: np.ndarray, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:

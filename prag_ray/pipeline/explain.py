@@ -10,8 +10,8 @@ import pyarrow as pa
 from prag_ray.data import pairs
 from prag_ray.data.location import Location, digest, part
 from prag_ray.data.output import write_batches
+from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
-from prag_ray.data.tables import Source
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table

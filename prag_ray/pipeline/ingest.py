@@ -11,10 +11,13 @@ from prag_ray.data.events import Events, in_order, read_events
 from prag_ray.data.items import read_titles, titles_table
 from prag_ray.data.location import Location, part
 from prag_ray.data.protocol import write_log
+from prag_ray.data.read.columns import named
 from prag_ray.data.reviews import Rejects
 from prag_ray.errors import UserError
 from prag_ray.pipeline.inputs import Given, Inputs
 from prag_ray.pipeline.run import Counts, Run
+
+_SPLIT = "; {train:,} train, {valid:,} valid, {test:,} test"
 
 
 def ingest(run: Run, given: Given) -> None:
@@ -45,9 +48,23 @@ def ingest(run: Run, given: Given) -> None:
         else:
             run.workspace.forget("events")
         if "items" in titles:
-            work, summary = partial(_titles, titles), "{titles:,} read".format_map
-            run.stage("titles", work, summary, titles.fingerprints, sources=titles.notes)
+            work = partial(_titles, titles)
+            run.stage("titles", work, _titles_summary, titles.fingerprints, sources=titles.notes)
+        _require_named_columns(run, given)
         list_items(run)
+
+
+def _require_named_columns(run: Run, given: Given) -> None:
+    """Each `--column` must have been found in one of the files."""
+    stages = run.workspace.stages
+    taken = [stages[s]["counts"]["columns"] for s in ("ingest", "events", "titles") if s in stages]
+    for source in filter(None, given):
+        for role, name in source.columns.items():
+            if name and not named([columns.get(role, "") for columns in taken], [name]):
+                raise UserError(
+                    f"--column {role}={name}: no file that has a {role} has that column. "
+                    "Correct the name, or leave the flag out."
+                )
 
 
 def list_items(run: Run) -> None:
@@ -55,9 +72,9 @@ def list_items(run: Run) -> None:
 
 
 def _titles(inputs: Inputs, out: Location) -> Counts:
-    titles = read_titles(inputs["items"])
+    titles, columns = read_titles(inputs["items"])
     (out / "titles.parquet").write_table(titles_table(titles))
-    return {"titles": len(titles)}
+    return {"titles": len(titles), "columns": columns}
 
 
 def _reviews(run: Run, inputs: Inputs, updated: bool, same: bool, out: Location) -> Counts:
@@ -137,16 +154,27 @@ def set_aside(counts: Counts) -> list[str]:
 
 
 def _reviews_summary(counts: Counts) -> str:
-    sizes = (
-        "{reviews:,} reviews, {users:,} users, {items:,} items, rated {scale[0]:g} to {scale[1]:g}"
-    )
-    return _lines(counts, set_aside(counts), sizes)
+    notes, others = set_aside(counts), ", ".join(counts["other_columns"])[:200]
+    for role, loss in (("user", "nothing is personal"), ("rating", "none is predicted")):
+        if role not in counts["columns"]:
+            mend = f"; if it is among {others}, add --column {role}=NAME" if others else ""
+            notes.insert(0, f"no column of {role}s, so {loss}{mend}")
+    sizes = "{reviews:,} reviews, {users:,} users, {items:,} items"
+    rated = ", rated {scale[0]:g} to {scale[1]:g}" * ("rating" in counts["columns"])
+    return _lines(counts, notes, sizes + rated + _SPLIT)
+
+
+def _titles_summary(counts: Counts) -> str:
+    return _lines(counts, [], "{titles:,} titles")
 
 
 def _events_summary(counts: Counts) -> str:
     notes = [f"{n:,} set aside in rejected_events/: {why}" for why, n in counts["rejected"].items()]
     notes += [f"{n:,} dropped by the protocol: {why}" for why, n in counts["dropped"].items()]
-    return _lines(counts, notes, "{events:,} events, {items:,} items, {sessions:,} sessions")
+    notes += ["rare items are kept, as dropping them would leave no session"] * counts["too_small"]
+    return _lines(
+        counts, notes, "{events:,} events, {items:,} items, {sessions:,} sessions" + _SPLIT
+    )
 
 
 def _items_summary(counts: Counts) -> str:
@@ -160,5 +188,4 @@ def _lines(counts: Counts, notes: list[str], sizes: str) -> str:
     columns = ", ".join(
         role if role == name else f"{role}={name}" for role, name in counts["columns"].items()
     )
-    sizes += "; {train:,} train, {valid:,} valid, {test:,} test"
     return f"\n{'':11}".join([f"columns {columns}", *notes, sizes.format_map(counts)])

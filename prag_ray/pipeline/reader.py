@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from prag_ray.data.location import Location, digest
+from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TRAIN
-from prag_ray.data.tables import Source
 from prag_ray.errors import UserError
 from prag_ray.explain.examples import Example, bundled_examples, read_examples, to_table
 from prag_ray.explain.explanation import Request

@@ -10,7 +10,7 @@ from prag_ray.data import pairs
 from prag_ray.data.events import codes, read_events
 from prag_ray.data.location import Location, digest, part
 from prag_ray.data.output import write_batches
-from prag_ray.data.tables import Source
+from prag_ray.data.read.source import Source
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS
 from prag_ray.pipeline.explain import SESSION, SUMMARY, answer_pairs, check_target

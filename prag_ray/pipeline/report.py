@@ -34,9 +34,9 @@ def _write(run: Run, out: Location) -> Counts:
             {"validation relevance": relevance}, "strength", parts.strength
         )
     metrics = (parts.folder("evaluate") / "metrics.json").read_json()
-    examples = sample_pairs(parts) if "explain" in parts.stages else []
+    examples = sample_pairs(run, out) if "explain" in parts.stages else []
     sessions = sample_sessions(run, out) if "replay" in parts.stages else []
-    (out / "sessions.json").write_json(sessions)
+    (out / "examples.json").write_json({"pairs": examples, "sessions": sessions})
     page = render(
         name=run.workspace.root.name,
         counts=counts,

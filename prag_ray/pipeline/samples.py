@@ -16,20 +16,26 @@ from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.score_sessions import scored
 
 EXAMPLES = 24
+ITEMS = 6  # that are explained where there are no test pairs
 SESSIONS, CLICKS, LISTED = 4, 2, 3
 
 
-def sample_pairs(parts: Parts) -> list[dict[str, Any]]:
-    """A few rows from each of a few shards, with their titles and their citations in context."""
+def sample_pairs(run: Run, out: Location) -> list[dict[str, Any]]:
+    """Some explanations, with their titles and their citations in context."""
+    from prag_ray.pipeline.shards import map_shards
     from prag_ray.report.page import in_context
 
-    catalogue, rng, examples = parts.catalogue, np.random.default_rng(parts.settings.seed), []
+    parts, catalogue = run.parts, run.parts.catalogue
+    rng, examples = np.random.default_rng(parts.settings.seed), []
     files = (parts.folder("explain") / "explanations").children()
     for number in rng.permutation(len(files))[:EXAMPLES]:
         table = files[number].read_table()
         examples += table.take(
             rng.permutation(len(table))[: max(1, EXAMPLES // len(files))]
         ).to_pylist()
+    if not examples:
+        worker, device = partial(_most_reviewed, parts), run.settings.compute.device
+        [examples] = map_shards(run, "report", worker, [0], out / "items", device)
     titles = (parts.folder("items") / "items" / part(0)).read_table()
     for example in examples:
         example["title"] = titles.filter(pc.field("item") == example["item"])["title"][0].as_py()
@@ -40,6 +46,14 @@ def sample_pairs(parts: Parts) -> list[dict[str, Any]]:
             for c, text in zip(example["citations"], texts, strict=True)
         ]
     return examples
+
+
+def _most_reviewed(
+    parts: Parts, device: Device, threads: int
+) -> Callable[[int], list[dict[str, Any]]]:
+    model, counts = Model(lambda _: parts), np.bincount(parts.catalogue.item)
+    items = [parts.catalogue.items[code] for code in np.argsort(-counts, kind="stable")[:ITEMS]]
+    return lambda _: list(map(model.explain, items))
 
 
 def sample_sessions(run: Run, out: Location) -> list[dict[str, Any]]:

@@ -77,12 +77,11 @@ def _mauve(
 
 
 def _summary(metrics: Counts) -> str:
-    if "rating" not in metrics:
+    if "query" not in metrics:
         return "no review could be held out, so there is nothing to score"
-    text = (
-        "on {split}: RMSE {rating[rmse]:.4f} (biases {rating[rmse_biases]:.4f}), query distance "
-        "{query[distance]:.4f} (item mean {query[distance_item_mean]:.4f})"
-    )
+    rmse = "RMSE {rating[rmse]:.4f} (biases {rating[rmse_biases]:.4f}), " * ("rating" in metrics)
+    distance = "query distance {query[distance]:.4f} (item mean {query[distance_item_mean]:.4f})"
+    text = "on {split}: " + rmse + distance
     shares = [name for name in ("coverage", "entail") if name in metrics.get("explanations", {})]
     return (text + "".join(f", {name} {{explanations[{name}]:.1%}}" for name in shares)).format_map(
         metrics

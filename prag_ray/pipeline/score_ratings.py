@@ -21,13 +21,14 @@ def rating_metrics(parts: Parts, reports: list[dict[str, Any]]) -> dict[str, Any
         return {}
     sums = {name: np.sum([report[name] for report in reports], 0) for name in reports[0]}
     damping = int(sums["item_mean_valid"].argmin())  # the baseline is tuned too
+    errors = {
+        "rmse": (sums["rating"] / pairs) ** 0.5,
+        "rmse_biases": (sums["biases"] / pairs) ** 0.5,
+    }
     return {
         "split": SPLITS[split],
         "pairs": pairs,
-        "rating": {
-            "rmse": (sums["rating"] / pairs) ** 0.5,
-            "rmse_biases": (sums["biases"] / pairs) ** 0.5,
-        },
+        **({"rating": errors} if parts.catalogue.scale.rated else {}),
         "query": {
             "distance": sums["query"] / pairs,
             "distance_item_mean": sums["item_mean"][damping] / pairs,

@@ -13,7 +13,7 @@ import ray.data
 
 from prag_ray.data.location import Location
 from prag_ray.encode.config import Device
-from prag_ray.errors import UserError
+from prag_ray.errors import UserError, explained
 from prag_ray.pipeline.capacity import actor_pool
 from prag_ray.pipeline.quarantine import Quarantine
 from prag_ray.pipeline.run import Run
@@ -79,7 +79,7 @@ class _Actor:
         except UserError as error:
             return {"mistake": [str(error)]}
         except OSError as error:  # a full disk, or a store that refuses
-            return {"mistake": [f"{error}. Mend that and run the command again."]}
+            return {"mistake": [explained(error)]}
         return {"mistake": [""] * len(batch["item"])}
 
     def _do(self, shard: int) -> None:

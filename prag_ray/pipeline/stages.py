@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from prag_ray.data.location import Location, cached, digest
+from prag_ray.data.read.source import Source
 from prag_ray.data.sample import sample_files
-from prag_ray.data.tables import Source
 from prag_ray.errors import UserError
 from prag_ray.pipeline.embed import embed
 from prag_ray.pipeline.evaluate import evaluate

@@ -12,8 +12,8 @@ from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.erasure import Erased
 from prag_ray.data.ingest import ingest
 from prag_ray.data.location import Location, digest, part
+from prag_ray.data.read.source import Source
 from prag_ray.data.revision import Lineage, revise
-from prag_ray.data.tables import Source
 from prag_ray.errors import UserError
 from prag_ray.pipeline import registry
 from prag_ray.pipeline.embed import embed

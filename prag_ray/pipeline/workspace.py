@@ -11,6 +11,7 @@ from prag_ray.encode.pretrained import identity
 from prag_ray.errors import UserError
 from prag_ray.pipeline.lease import exclusive
 from prag_ray.pipeline.settings import Settings, names_a_model, resolve
+from prag_ray.pipeline.views import refreshing
 
 FORMAT = 1
 
@@ -164,7 +165,7 @@ class Workspace:
         try:
             yield
             self.remember(settings)
-        except UserError:
+        except (UserError, OSError):
             self.manifest = before
             raise
         finally:
@@ -173,7 +174,7 @@ class Workspace:
                 self._sweep(stage)
 
     def remember(self, settings: Settings) -> None:
-        """Writes the manifest, then brings the other files into line with it."""
+        """Writes the manifest, and brings the other files into line with it."""
         self.manifest["settings"] = settings.model_dump(mode="json")
         for name, model in MODELS.items():
             stages = self.current(model.needs + model.uses, settings)
@@ -183,12 +184,16 @@ class Workspace:
         self._check_lease()
         file = self.root / "manifest.json"
         before = file.read_json()
-        if before != self.manifest:
-            file.write_json(self.manifest)
-        for stage in STAGES:
-            for fingerprint in _fingerprints(before, stage) - self._in_use(stage):
-                self.folder(stage, fingerprint).remove()
-        self._refresh_views()
+        wanted = {
+            name: self.folder(stage) / name if stage in self.stages else None
+            for name, stage in VIEWS.items()
+        }
+        with refreshing(self.root, wanted):
+            if before != self.manifest:
+                file.write_json(self.manifest)
+            for stage in STAGES:
+                for fingerprint in _fingerprints(before, stage) - self._in_use(stage):
+                    self.folder(stage, fingerprint).remove()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -203,12 +208,12 @@ class Workspace:
             )
         with exclusive(self.root) as self._check_lease:
             self._read()
-            if not manifest.exists():
-                manifest.write_json(self.manifest)
             try:
+                if not manifest.exists():
+                    manifest.write_json(self.manifest)
                 yield
-            except UserError:
-                if new and not self.stages:
+            except (UserError, OSError):
+                if new and not (manifest.exists() and manifest.read_json()["stages"]):
                     self._check_lease()
                     self.root.remove()
                 raise
@@ -257,20 +262,6 @@ class Workspace:
 
     def _in_use(self, stage: str) -> set[str]:
         return _fingerprints(self.manifest, stage)
-
-    def _refresh_views(self) -> None:
-        """`views.json` is written last, so a copy that was cut short is made again."""
-        note = self.root / "stages" / "views.json"
-        shown = note.read_json() if note.exists() else {}
-        for name, stage in VIEWS.items():
-            view, wanted = self.root / name, self.stages.get(stage, {}).get("fingerprint")
-            if shown.get(name) == wanted and view.exists() == bool(wanted):
-                continue
-            note.write_json(shown := shown | {name: None})
-            view.remove()
-            if wanted:
-                (self.folder(stage) / name).copy_to(view)
-                note.write_json(shown := shown | {name: wanted})
 
 
 def _fingerprints(manifest: dict[str, Any], stage: str) -> set[str]:

@@ -74,7 +74,7 @@ class Recommendations(_Answer):
 class Review(_Answer):
     review_id: str
     item: str
-    rating: float
+    rating: float | None
     text: str
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import prag_ray
 from prag_ray import UserError
-from prag_ray.data.tables import Source
+from prag_ray.data.read.source import Source
 from prag_ray.data.times import Clock
 from prag_ray.pipeline.ingest import ingest
 from prag_ray.pipeline.inputs import Given
@@ -135,10 +135,7 @@ def test_reviews_are_the_log_only_on_request(read, tmp_path, capsys):
         ("session,item\na,1\n", "--column time=NAME"),
         ("session,item,time\na,1,never\n", "no usable event"),
         ("session,item,time\na,1,01/02/2024\n", "data.dates"),
-        (
-            "session,item,time\na,1,1\na,2,2\n",
-            "2 dropped: item seen under 5 times.*data.split=none",
-        ),
+        ("session,item,time\na,1,1\nb,2,2\n", "2 dropped: alone in its session"),
     ],
 )
 def test_an_unusable_log_leaves_the_workspace_as_it_was(read, tmp_path, text, message):

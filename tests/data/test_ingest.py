@@ -2,19 +2,24 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import random
+import zipfile
 from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from prag_ray import UserError
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.config import DataConfig
 from prag_ray.data.ingest import ingest
 from prag_ray.data.location import Location
-from prag_ray.data.tables import Source
+from prag_ray.data.read.source import Source
 
 HEADER = ("user", "item", "rating", "text")
 IDS = ["0114709", "114709", "1e3", "NA", "null", "12345678901234567890"]
@@ -42,7 +47,30 @@ def as_parquet():
     return stream.getvalue()
 
 
-@pytest.fixture
+def as_array(rows=ROWS, **style):
+    return json.dumps([dict(zip(HEADER, row, strict=True)) for row in rows], **style)
+
+
+def as_sheet(rows=ROWS):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"strings_to_formulas": False}) as book:
+        book.add_worksheet("Notes").write(0, 0, "Exported in spring")
+        sheet = book.add_worksheet("Data")
+        for number, row in enumerate([("Reviews",), (), HEADER, *rows]):
+            sheet.write_row(number, 1, row)
+    return stream.getvalue()
+
+
+def zipped(**tables):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("hashes.txt", "MD5 of the file")
+        for name, content in tables.items():
+            archive.writestr(f"export/{name}.csv", content)
+    return stream.getvalue()
+
+
+@pytest.fixture(scope="module")
 def read(tmp_path_factory):
     def run(content, name="reviews.csv", columns=None, encoding="utf-8", seed=0, **config):
         folder = tmp_path_factory.mktemp("ingest")
@@ -78,6 +106,13 @@ def test_ids_and_text_arrive_unchanged(read):
         ("a.csv", as_csv(header=("User ID", "ITEM", " Stars", "Review_Text"))),
         ("a.csv", as_csv(random.Random(0).sample(ROWS, len(ROWS)))),
         ("a [1]*.csv", as_csv()),
+        ("a.csv", "sep=;\n" + as_csv(delimiter=";")),
+        ("a.json", as_array()),
+        ("a.json", as_array(indent=2)),
+        ("a.json", json.dumps({"reviews": json.loads(as_array())}, indent=2)),
+        ("a.xlsx", as_sheet()),
+        ("A.CSV.XZ", lzma.compress(as_csv().encode())),
+        ("a.zip", zipped(a=as_csv(ROWS[:9]), b=as_csv([r[::-1] for r in ROWS[9:]], HEADER[::-1]))),
     ],
     ids=lambda value: value if len(value) < 12 else "",
 )
@@ -122,13 +157,20 @@ def test_broken_json_lines_are_counted(read):
     [
         ("a.csv", "", "empty"),
         ("a.csv", as_csv([]), "no usable review"),
-        ("a.csv", as_csv(header=("user", "item", "x", "text")), "--column rating=NAME"),
+        ("a.csv", as_csv(header=("user", "item", "rating", "x")), "--column text=NAME"),
+        ("a.csv", as_csv([(u, i, "", t) for u, i, _, t in ROWS]), "36 × no rating.*rating="),
+        ("a.zip", zipped(a=as_csv())[:-30], "cannot be read"),
+        ("a.csv.xz", lzma.compress(as_csv().encode())[:-30], "cannot be read"),
+        ("a.xlsx", as_sheet()[:-30], "cannot be read"),
+        ("a.json", as_array()[:-30], "cannot be read"),
+        ("a.json", json.dumps({"item": {"0": "a"}, "text": {"0": "b"}}), "whole column"),
+        ("a.csv", "x" * 5_000_000, "over 4,000,000 bytes"),
         ("a.csv", as_csv().encode("utf-16"), "--encoding"),
         ("a.json.gz", gzip.compress(as_amazon().encode())[:-30], "cannot be read"),
         ("a.parquet", as_parquet()[:-30], "cannot be read"),
         ("a.json", "[\n1\n]", "JSON object"),
     ],
-    ids=range(7),
+    ids=range(14),
 )
 def test_an_unusable_file_gets_a_message(read, name, content, message):
     with pytest.raises(UserError, match=message) as raised:
@@ -211,3 +253,61 @@ def test_the_split_is_seeded_and_shards_hold_whole_items(read, sample):
     shards = [set(pq.read_table(file)["item"].to_pylist()) for file in (out / "reviews").iterdir()]
     assert len(shards) > 1
     assert sum(map(len, shards)) == counts["items"]
+
+
+CELL = st.text(st.sampled_from([*"ab1 ,;|\"'\\#=\t\n\u2028é😀"]), min_size=1, max_size=12)
+CELL = CELL.filter(lambda cell: cell == cell.strip())
+WRITERS = {
+    "a.csv": as_csv,
+    "b.csv": lambda rows: "\ufeffTitle\r\n" + as_csv(rows, delimiter=";", lineterminator="\r\n"),
+    "a.tsv": lambda rows: as_csv(rows, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "a.json": as_array,
+    "a.xlsx": as_sheet,
+}
+
+
+@settings(max_examples=30)
+@given(
+    st.sets(st.tuples(CELL | st.sampled_from(IDS), CELL, st.just(4), CELL), min_size=1, max_size=6),
+    st.sampled_from(list(WRITERS)),
+)
+def test_any_cells_come_back_from_any_format(read, rows, name):
+    reviews = read(WRITERS[name](sorted(rows)), name)[1]
+    assert {tuple(review[column] for column in HEADER) for review in reviews} == rows
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json"])
+def test_the_end_of_a_large_file_is_read_like_its_start(tmp_path, name):
+    rows = [(n, n, 5, "Plain") for n in range(100_000)] + ROWS
+    (tmp_path / name).write_text(WRITERS[name](rows), encoding="utf-8")
+    with (source := Source(str(tmp_path / name))).open(source.refuse) as batches:
+        table = batches.read_all()
+    assert [tuple(row.values()) for row in table.slice(100_000).to_pylist()] == [
+        tuple(map(str, row)) for row in ROWS
+    ]
+
+
+@pytest.mark.parametrize("place", [0, 100, 30_000])
+def test_a_csv_row_over_the_limit_is_refused_wherever_it_is(read, place):
+    with pytest.raises(UserError, match="over 4,000,000 bytes"):
+        read(as_csv([ROWS[0]] * place + [("u", "a", 5, "x" * 4_000_001), *ROWS]))
+
+
+def test_what_is_over_a_limit_is_set_aside(read):
+    long = [("u", "a", 5, "x" * n) for n in (100_000, 100_001, 4_000_001)] + [("u" * 1001, *"a5x")]
+    lines = (json.dumps(dict(zip(HEADER, row, strict=True))) for row in long + ROWS)
+    counts = read("\n".join(lines), "a.jsonl")[0]
+    assert counts["reviews"] == len(ROWS) + 1
+    assert counts["rejected"] == {
+        "text is over 100,000 characters": 1,
+        "row is over 4,000,000 bytes": 1,
+        "id is over 1,000 characters": 1,
+    }
+
+
+def test_items_and_texts_are_enough(read):
+    rows = [(n % 10, f"Text {n // 2}") for n in range(400)]
+    counts, reviews, out = read(as_csv(rows, ("item", "text")))
+    assert (counts["reviews"], counts["users"]) == (400, 200)
+    assert {(review["rating"], review["split"]) for review in reviews} == {(None, "train")}
+    assert (Catalogue(Location.of(out)).part == 1).sum() == 20  # tuning still has its share

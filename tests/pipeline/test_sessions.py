@@ -7,8 +7,8 @@ import pytest
 import safetensors.numpy
 
 import prag_ray
+from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
-from prag_ray.data.tables import Source
 from prag_ray.metrics.rankings import gains
 from prag_ray.pipeline import sessions
 from prag_ray.pipeline.ingest import ingest

@@ -8,7 +8,7 @@ from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.config import DataConfig
 from prag_ray.data.ingest import ingest
 from prag_ray.data.location import Location
-from prag_ray.data.tables import Source
+from prag_ray.data.read.source import Source
 from prag_ray.encode.config import EncoderConfig
 from prag_ray.encode.embeddings import Embeddings, embedded, join_matrices, write_piece
 from prag_ray.encode.encoder import Encoder, unit

@@ -97,7 +97,7 @@ async function open({ review_id, start, end }) {
   const characters = [...review.text]; // offsets count code points
   const slice = (from, to) => characters.slice(from, to).join("");
   const mark = element("mark", {}, slice(start, end));
-  $("review-about").textContent = `Review ${review_id}, rated ${review.rating}`;
+  $("review-about").textContent = `Review ${review_id}${review.rating === null ? "" : `, rated ${review.rating}`}`;
   $("review-text").replaceChildren(slice(0, start), mark, slice(end));
   $("review").showModal();
   mark.scrollIntoView({ block: "center" });

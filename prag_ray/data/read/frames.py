@@ -1,0 +1,38 @@
+"""Tables that are given from Python."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from prag_ray.data.location import Location, part
+from prag_ray.errors import UserError
+
+
+def write_frame(frame: Any, name: str, out: Location) -> None:
+    """Writes a DataFrame, an Arrow table or a Ray Dataset as a Parquet folder."""
+    try:
+        for number, table in enumerate(_tables(frame)):
+            (out / part(number)).write_table(table.replace_schema_metadata())
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        raise UserError(
+            f"{name}: cannot be read ({error}). Give a path, a DataFrame or a Ray Dataset."
+        ) from None
+    if not out.exists():
+        raise UserError(f"{name}: no rows. Give some.")
+
+
+def _tables(frame: Any) -> Iterator[pa.Table]:
+    import pandas as pd
+
+    if hasattr(frame, "iter_internal_ref_bundles"):
+        ordered = frame.copy(frame, _deep_copy=True)  # so that the user's context is left alone
+        ordered.context.execution_options.preserve_order = True
+        yield from ordered.iter_batches(batch_size=100_000, batch_format="pyarrow")
+    elif isinstance(frame, pd.DataFrame):
+        keys = [name for name in frame.index.names if name is not None and name not in frame]
+        frame = frame.reset_index(keys) if keys else frame
+        mixed = dict.fromkeys(frame.columns[frame.dtypes == "object"], "string")
+        yield pa.Table.from_pandas(frame.astype(mixed).rename(columns=str), preserve_index=False)
+    else:
+        yield pa.table(frame)

@@ -1,0 +1,41 @@
+"""What public data sets need beyond the names of their columns."""
+
+import re
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prag_ray.data.read.columns import named
+from prag_ray.data.read.pieces import Piece
+from prag_ray.data.tables import text_of
+from prag_ray.data.times import Clock
+
+#: Yoochoose's clicks and buys have no header.
+YOOCHOOSE = re.compile(r'"?\d+"?[,;\t]"?\d{4}-\d\d-\d\dT[\d:.]+Z"?[,;\t]"?\d+"?[,;\t]')
+YOOCHOOSE_COLUMNS = ["session", "time", "item"]
+
+
+def completed(piece: Piece, file: str, dates: str) -> Piece:
+    def has(*names: str) -> bool:
+        return all(named(piece.schema.names, [name]) for name in names)
+
+    if has("sessionId", "timeframe", "eventdate") and not has("time"):
+        return piece.changed(partial(_diginetica, Clock(file, dates)))
+    if has("asin", "categories") and not has("title"):  # Amazon lists no titles for videos
+        return piece.changed(lambda b: b.append_column("title", pa.nulls(len(b), pa.string())))
+    return piece
+
+
+def _diginetica(clock: Clock, batch: pa.RecordBatch) -> pa.RecordBatch:
+    """`timeframe` counts milliseconds from the session's start, and a guest's id is `NA`."""
+    days, frames = (
+        text_of(batch[named(batch.schema.names, [n])]) for n in ("eventdate", "timeframe")
+    )
+    starts, offsets = clock.read_all(pa.chunked_array([days])), pc.utf8_trim_whitespace(frames)
+    offsets = pc.if_else(pc.match_substring_regex(offsets, r"^\d{1,12}(\.0*)?$"), offsets, None)
+    times = pc.add(pa.array(starts, from_pandas=True), offsets.cast(pa.float64()))
+    if user := named(batch.schema.names, ["userId"]):
+        users = pc.replace_substring_regex(text_of(batch[user]), "^NA$", "")
+        batch = batch.set_column(batch.schema.get_field_index(user), user, users)
+    return batch.append_column("time", times.cast(pa.int64()))

@@ -1,0 +1,232 @@
+"""A user's table: one file or many, in any of the formats."""
+
+import codecs
+import hashlib
+import io
+import lzma
+import re
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from prag_ray.data.location import Location, digest
+from prag_ray.data.read import listing
+from prag_ray.data.read.columns import NAMES, named, roles
+from prag_ray.data.read.delimited import read_csv, read_sheet
+from prag_ray.data.read.layouts import completed
+from prag_ray.data.read.nete import nete_files, read_nete
+from prag_ray.data.read.pieces import Piece, Reading, Reject, Unreadable, joined
+from prag_ray.data.read.records import read_json
+from prag_ray.data.tables import BATCH_ROWS
+from prag_ray.errors import NO_ROOM, UserError
+
+_BROKEN = (
+    *(OSError, EOFError, pa.ArrowException, duckdb.Error),
+    *(lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError, NotImplementedError),
+)
+_PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, a folder or a glob, with the flags that say how to read it.
+
+    Where `--column` is `shared` with other files, a name that this one lacks is meant for those.
+    `label` stands for `uri` in messages.
+    """
+
+    uri: str
+    columns: Mapping[str, str] = field(default_factory=dict)
+    encoding: str = "utf-8"
+    shared: bool = False
+    trust_pickle: bool = False
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        if unknown := sorted(set(self.columns) - set(NAMES)):
+            raise UserError(f"--column {unknown[0]}: no such role. Use one of {', '.join(NAMES)}.")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding)
+        except LookupError:
+            raise UserError(
+                f"--encoding {self.encoding}: no such encoding. Try cp1252 or utf-16."
+            ) from None
+
+    def __str__(self) -> str:
+        return self.label or self.uri
+
+    def files(self) -> list[Location]:
+        place = Location.of(self.uri)
+        if found := nete_files(place) or listing.listed(place):
+            return found
+        if place.exists():
+            raise UserError(f"{self}: a folder without a table. Name a file in it.")
+        raise UserError(f"{self}: no such file. Check the path.")
+
+    def fingerprint(self) -> str:
+        hashes = []
+        for file in self.files():
+            with self._explained(str(self)), file.reader() as stream:
+                hashes.append([hashlib.file_digest(stream, "sha256").hexdigest(), self._keys(file)])
+        return digest(hashes, dict(self.columns), self.encoding)
+
+    def find(
+        self, header: Sequence[str], required: Sequence[str], optional: Sequence[str] = ()
+    ) -> dict[str, str]:
+        """The column for each of those roles that the table has."""
+        found = roles(header, self.columns)
+        for role in (*required, *optional):
+            given = self.columns.get(role)
+            misnamed = given and not self.shared and not named(header, [given])
+            if misnamed or (role in required and role not in found):
+                raise UserError(
+                    f"{self}: no column '{given or role}' among {', '.join(header)[:300]}. "
+                    f"Name the right one with --column {role}=NAME."
+                )
+        return {role: found[role] for role in (*required, *optional) if role in found}
+
+    def refuse(self, line: int, reason: str, content: str) -> None:
+        """The `Reject` for files in which every line matters."""
+        raise UserError(f"{self}, line {line}: {reason}. Correct the line or remove it.")
+
+    @contextmanager
+    def open(self, reject: Reject, dates: str = "auto") -> Iterator[pa.RecordBatchReader]:
+        """The rows. Parquet keeps its types, and every other format gives strings."""
+        with tempfile.TemporaryDirectory() as scratch:
+            if nete := nete_files(Location.of(self.uri)):
+                whole = self._nete(nete, Reading(Path(scratch), self.columns, reject))
+            else:
+                whole = self._joined(self._unpacked(Path(scratch)), Path(scratch), reject)
+            whole = completed(whole, str(self), dates)
+            yield pa.RecordBatchReader.from_batches(whole.schema, whole.batches())
+
+    def _nete(self, files: list[Location], reading: Reading) -> Piece:
+        if not self.trust_pickle:
+            raise UserError(
+                f"{self}: reading a pickle runs any code in it. If you trust its publisher, "
+                "add --trust-pickle."
+            )
+        with self._explained(str(self)):
+            return read_nete(files, reading)
+
+    def _unpacked(self, scratch: Path) -> dict[str, Location]:
+        """Each file, by its name in messages. An archive stands for the tables in it."""
+        files, found = self.files(), {}
+        for number, file in enumerate(files):
+            name = str(file) if len(files) > 1 else str(self)
+            if listing.kind(file) not in listing.ARCHIVES:
+                found[name] = file
+                continue
+            folder = scratch / f"archive-{number}"
+            with self._explained(name), file.fs.open_input_file(file.path) as stream:
+                if listing.kind(file) == ".zip":
+                    zipfile.ZipFile(stream).extractall(folder)
+                else:
+                    with tarfile.open(fileobj=stream) as archive:
+                        archive.extractall(folder, filter="data")
+            if not (inside := listing.listed(Location.of(folder))):
+                raise UserError(f"{name}: holds no table. Unpack it, and name a file in it.")
+            found |= {f"{name}/{Path(f.path).relative_to(folder)}": f for f in inside}
+        return found
+
+    def _joined(self, files: dict[str, Location], scratch: Path, reject: Reject) -> Piece:
+        pieces = {}
+        for number, (name, file) in enumerate(files.items()):
+            if file.size:  # a job's last part may be empty
+                (folder := scratch / str(number)).mkdir()
+                pieces[name] = self._piece(name, file, Reading(folder, self.columns, reject))
+        if not pieces:
+            raise UserError(f"{self}: the file is empty. Export it again.")
+        kinds = {frozenset(roles(p.schema.names, self.columns)): n for n, p in pieces.items()}
+        if len(kinds) > 1:
+            raise UserError(
+                f"{' and '.join(list(kinds.values())[:2])} have different columns. "
+                "Name one file, or a glob that matches only the right ones."
+            )
+        return joined(list(pieces.values()))
+
+    def _piece(self, name: str, file: Location, reading: Reading) -> Piece:
+        with self._explained(name):
+            if (kind := listing.kind(file)) in listing.PARQUET:
+                piece = _parquet(file)
+            elif kind in listing.SHEETS:
+                file.copy_to(Location.of(copy := reading.scratch / f"input{kind}"))
+                piece = read_sheet(copy, reading)
+            else:
+                read = read_json if kind in listing.JSON else read_csv
+                piece = read(self._decoded(file, reading.scratch / "input"), reading)
+        keys = {k: v for k, v in self._keys(file).items() if k not in piece.schema.names}
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            with self._explained(name):
+                yield from piece.batches()
+
+        def with_keys(batch: pa.RecordBatch) -> pa.RecordBatch:
+            for key, value in keys.items():
+                batch = batch.append_column(key, pa.repeat(value, len(batch)))
+            return batch
+
+        return Piece(piece.schema, batches).changed(with_keys)
+
+    def _keys(self, file: Location) -> dict[str, str]:
+        """The columns that a partitioned folder keeps in its paths, as in `split=test/`."""
+        if not file.path.startswith(f"{(root := Location.of(self.uri).path)}/"):
+            return {}
+        return {key: unquote(value) for key, value in _PARTITION.findall(file.path[len(root) :])}
+
+    def _decoded(self, file: Location, copy: Path) -> Path:
+        """A copy of the file as plain UTF-8 with Unix line ends."""
+        encoding = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
+        suffix = Path(file.name.lower()).suffix
+        codec = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+        with (
+            file.reader(codec.get(suffix)) as stream,
+            io.TextIOWrapper(
+                lzma.LZMAFile(stream) if suffix == ".xz" else stream, encoding
+            ) as text,
+            copy.open("w", encoding="utf-8", newline="") as out,
+        ):
+            shutil.copyfileobj(text, out)
+        if not copy.stat().st_size:
+            raise Unreadable("the file is empty. Export it again.")
+        return copy
+
+    @contextmanager
+    def _explained(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            raise UserError(f"{name}: {error}") from None
+        except UnicodeError:
+            raise UserError(
+                f"{name}: not {self.encoding} text. Name its encoding, as in "
+                "--encoding cp1252, or save it as UTF-8."
+            ) from None
+        except _BROKEN as error:
+            if isinstance(error, OSError) and error.errno in NO_ROOM:
+                raise
+            cause = re.sub(r'"/\S+/input"', "", str(error).partition("\n")[0]).rstrip(". ")
+            raise UserError(
+                f"{name}: cannot be read ({cause}). Check that it is whole, and that its name "
+                "ends as its format does."
+            ) from None
+
+
+def _parquet(file: Location) -> Piece:
+    def batches() -> Iterator[pa.RecordBatch]:
+        with file.fs.open_input_file(file.path) as stream:
+            table = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+            yield from table.iter_batches(BATCH_ROWS, use_threads=False)
+
+    return Piece(pq.read_schema(file.path, filesystem=file.fs).remove_metadata(), batches)
