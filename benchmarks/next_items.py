@@ -5,12 +5,12 @@ With HISTORY, only the targets with at least that many events before them count.
 
 import sys
 
-from prag_ray.metrics.rankings import gains
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.score_sessions import scored
 from prag_ray.pipeline.sessions import pieces, read_trials
 from prag_ray.pipeline.workspace import Workspace
 from prag_ray.sessions.config import MODELS
+from prag_ray.sessions.ranking import gains
 from prag_ray.sessions.trials import joined
 
 

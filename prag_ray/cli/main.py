@@ -139,9 +139,9 @@ def explain(
     changes: Changes = None,
 ) -> None:
     """Explain the test pairs, a file of pairs, or one item."""
-    from prag_ray.api import Model
     from prag_ray.cli.show import show_item
     from prag_ray.data.location import Location
+    from prag_ray.model import Model
     from prag_ray.pipeline.explain import explain_file, explain_test_pairs
     from prag_ray.pipeline.parts import Parts
     from prag_ray.pipeline.workspace import Workspace
@@ -226,6 +226,44 @@ def update(
 
     with options.running(folder, config, changes) as work:
         update(work, *(options.source(file, columns, encoding) for file in (add, remove)))
+
+
+@app.command()
+def compare(
+    folder: Dir,
+    systems: Annotated[
+        str, Option(metavar="A,B", help="Such as nrt,peter, or baselines, retrievers, ablations.")
+    ] = "",
+    add: Annotated[
+        list[str] | None, Option(metavar="NAME=FILE", help="Your own system's texts or lists.")
+    ] = None,
+    export: Annotated[
+        str | None, Option(metavar="FOLDER", help="Write the splits and the targets.")
+    ] = None,
+    sheet: Annotated[
+        str | None, Option(metavar="FILE", help="Write a blinded .csv for people to rate.")
+    ] = None,
+    score: Annotated[str | None, Option(metavar="FILE", help="Score the rated sheet.")] = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Score PRAG beside the paper's baselines, and your own systems, under one protocol."""
+    from prag_ray.cli.show import show_tables
+    from prag_ray.data.location import Location
+    from prag_ray.pipeline.compare.stage import Asked, compare
+
+    asked = Asked(
+        systems.replace(",", " ").split(),
+        options.named_sources(add, columns, encoding),
+        Location.of(export) if export else None,
+        Location.of(sheet) if sheet else None,
+        options.source(score, columns, encoding),
+    )
+    with options.running(folder, config, changes) as work:
+        tables = compare(work, asked)
+    show_tables(tables)
 
 
 @app.command()

@@ -48,6 +48,17 @@ def source(file: str | None, columns: list[str] | None, encoding: str) -> "Sourc
     return Source(file, _assignments("--column", columns), encoding) if file else None
 
 
+def named_sources(
+    named: list[str] | None, columns: list[str] | None, encoding: str
+) -> dict[str, "Source"]:
+    from prag_ray.data.read.source import Source
+
+    files, roles = _assignments("--add", named), _assignments("--column", columns)
+    if not all(files.values()):
+        raise UserError("--add: no file. Write --add NAME=FILE.")
+    return {name: Source(file, roles, encoding, len(files) > 1) for name, file in files.items()}
+
+
 def given(
     files: Iterable[str | None], columns: list[str] | None, encoding: str, trust_pickle: bool
 ) -> "Given":

@@ -11,6 +11,7 @@ from rich.console import Console
 from prag_ray.data.location import Location, part
 from prag_ray.data.passages import readable
 from prag_ray.pipeline.workspace import Workspace
+from prag_ray.report.comparison import Table
 
 EXAMPLES = 5
 SESSIONS = 2
@@ -69,6 +70,19 @@ def show_examples(workspace: Workspace, folder: str) -> None:
     print(f"Report: {root / 'report.html'}")
     for command in commands:
         print(f"Try: prag {_CONTROL.sub(' ', shlex.join(command))}")
+
+
+def show_tables(tables: list[Table]) -> None:
+    """The figures, without their intervals."""
+    for table in (table for table in tables if table.name != "examples"):
+        lines = [["", *(column.label for column in table.columns)]]
+        lines += [[by, *(table.cell(row, c)[0] for c in table.columns)] for by, row in table.rows]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        print(f"\n{table.title}")
+        for label, *cells in lines:
+            print(label.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+        if table.note:
+            print(table.note)
 
 
 def _why(answer: dict[str, Any], indent: int, citations: int) -> None:

@@ -128,6 +128,16 @@ class Catalogue:
     def texts(self, rows: np.ndarray) -> Iterator[str]:
         return self.values("text", rows)
 
+    def features(self, rows: np.ndarray) -> Iterator[str | None]:
+        """The gold feature of each of the sorted rows, where the input had that column."""
+        shards = self.starts.searchsorted(rows, "right") - 1
+        for shard in np.unique(shards).tolist():
+            here, file = rows[shards == shard], self._folder / "features" / part(shard)
+            column = file.read_table()["feature"] if file.exists() else None
+            yield from (
+                column.take(here - self.starts[shard]).to_pylist() if column else [None] * len(here)
+            )
+
     def values(self, column: str, rows: np.ndarray) -> Iterator[Any]:
         """A column of `reviews/` at the rows. Sorted rows read each shard once."""
         for row, shard in zip(rows, self.starts.searchsorted(rows, "right") - 1, strict=True):

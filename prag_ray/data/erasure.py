@@ -9,7 +9,7 @@ from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.location import Location, hash64
 from prag_ray.data.passages import readable
 from prag_ray.data.read.source import Source
-from prag_ray.data.tables import strings
+from prag_ray.data.tables import rows_of
 from prag_ray.errors import UserError
 
 _FILE = "erased.safetensors"
@@ -64,13 +64,11 @@ def _names(source: Source) -> tuple[set[str], set[str]]:
                 f"{source}: no column 'review_id' or 'user' to say what to erase. "
                 "Add a header, or name one with --column user=NAME."
             )
-        for batch in batches:
-            for values in zip(*(strings(batch[name]) for name in columns.values()), strict=True):
-                cells = dict(zip(columns, map(str.strip, values), strict=True))
-                if cells.get("review_id"):
-                    reviews.add(cells["review_id"])
-                elif cells.get("user"):
-                    users.add(cells["user"])
+        for _, cells in rows_of(batches, columns):
+            if cells.get("review_id"):
+                reviews.add(cells["review_id"])
+            else:
+                users.add(cells["user"])
     if not reviews and not users:
         raise UserError(f"{source}: no rows. Give a row for each review or user to erase.")
     return reviews, users

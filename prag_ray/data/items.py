@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from prag_ray.data.passages import decoded
 from prag_ray.data.read.source import Source
-from prag_ray.data.tables import strings
+from prag_ray.data.tables import rows_of
 
 
 def read_titles(source: Source) -> tuple[dict[str, str], dict[str, str]]:
@@ -14,10 +14,9 @@ def read_titles(source: Source) -> tuple[dict[str, str], dict[str, str]]:
     titles = {}
     with source.open(source.refuse) as batches:
         columns = source.find(batches.schema.names, ("item", "title"))
-        for batch in batches:
-            for item, title in zip(*(strings(batch[c]) for c in columns.values()), strict=True):
-                if item.strip() and title.strip():
-                    titles[item.strip()] = " ".join(decoded(title).split())
+        for _, cells in rows_of(batches, columns):
+            if cells["item"] and cells["title"]:
+                titles[cells["item"]] = " ".join(decoded(cells["title"]).split())
     return titles, columns
 
 

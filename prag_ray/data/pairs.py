@@ -81,14 +81,14 @@ def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Locatio
     return list(tasks.values())
 
 
-def check_target(target: Location) -> None:
+def check_target(target: Location, flag: str = "--to") -> None:
     """Refuses a place where writing would destroy something other than an earlier result."""
     if is_csv(target):
         if target.exists() and not target.is_file():
-            raise UserError(f"--to {target}: a folder of that name exists. Choose another name.")
+            raise UserError(f"{flag} {target}: a folder of that name exists. Choose another name.")
     elif target.is_file() or not all(_OUR_PART.fullmatch(file.name) for file in target.children()):
         raise UserError(
-            f"--to {target}: holds other data. Name a new folder, or a file ending in .csv."
+            f"{flag} {target}: holds other data. Name a new folder, or a file ending in .csv."
         )
 
 

@@ -1,6 +1,6 @@
 """What the readers and writers of tables share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,3 +41,17 @@ def scratch_database(folder: str | Path) -> Iterator[duckdb.DuckDBPyConnection]:
             yield database
     except (duckdb.IOException, duckdb.OutOfMemoryException) as error:  # no room to spill
         raise OSError(str(error).partition("\n")[0]) from None
+
+
+def rows_of(
+    batches: Iterable[pa.RecordBatch], columns: Mapping[str, str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row that is not blank: its number from 1, and its trimmed cells by role."""
+    rows = (
+        row
+        for batch in batches
+        for row in zip(*(strings(batch[c]) for c in columns.values()), strict=True)
+    )
+    for number, row in enumerate(rows, 1):
+        if any(cells := [cell.strip() for cell in row]):
+            yield number, dict(zip(columns, cells, strict=True))

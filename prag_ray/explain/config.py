@@ -70,6 +70,7 @@ class CheckConfig(Config):
 
 
 class PointsConfig(Config):
+    filter: bool = True
     min_quality: Share = 0.15
     same: Share = 0.68
     related: Share = 0.55

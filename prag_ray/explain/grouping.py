@@ -153,6 +153,8 @@ class Grouper:
         # Praise in a bad review is often sarcasm, while a good review's complaint is usually meant.
         signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
         quality = quality * np.maximum(positive, 1 - positive)
+        if not self._config.filter:
+            quality = np.ones(len(texts))
         return quality, signs * [len(t.split()) in LENGTHS and "?" not in t for t in texts]
 
 

@@ -28,12 +28,13 @@ def starting_adapter(config: ReaderConfig) -> Path | None:
 class LanguageModel:
     config: ReaderConfig
     adapter: Path | None
+    setting: str = "reader.model"  # that names it, for messages
 
     @cached_property
     def architecture(self) -> Any:
         from transformers import AutoConfig
 
-        with loading("reader.model", self.config.model):
+        with loading(self.setting, self.config.model):
             return AutoConfig.from_pretrained(self.config.model)
 
     @property
@@ -44,7 +45,7 @@ class LanguageModel:
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        with loading("reader.model", self.config.model):
+        with loading(self.setting, self.config.model):
             side = "left" if self.is_chat else "right"
             tokenizer = AutoTokenizer.from_pretrained(self.config.model, padding_side=side)
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
@@ -55,7 +56,7 @@ class LanguageModel:
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
         kind = AutoModelForCausalLM if self.is_chat else AutoModelForSeq2SeqLM
-        with loading("reader.model", self.config.model):
+        with loading(self.setting, self.config.model):
             # On texts this short, fused attention has the slower backward pass.
             attention = "eager" if trainable else None
             model = kind.from_pretrained(

@@ -14,13 +14,14 @@ class Nearest:
         import faiss  # only here: beside torch it crashes on macOS
 
         cells = max(1, int(len(vectors) ** 0.5))
-        self._index: Any = faiss.index_factory(
+        index: Any = faiss.index_factory(
             vectors.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT
         )
-        self._index.cp.min_points_per_centroid = 1
-        self._index.train(vectors)
-        self._index.add(vectors)
-        self._index.nprobe = max(min(cells, 8), round(PROBED * cells))
+        index.cp.min_points_per_centroid = 1
+        index.train(vectors)
+        index.add(vectors)
+        index.nprobe = max(min(cells, 8), round(PROBED * cells))
+        self._index = index
 
     def within(self, queries: np.ndarray, cosine: float) -> tuple[np.ndarray, np.ndarray]:
         """The places of each query and vector that are nearer than `cosine`, in order."""

@@ -1,5 +1,7 @@
 """Bootstrap intervals."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,3 +13,8 @@ def mean_interval(values: ArrayLike, groups: ArrayLike, seed: int) -> tuple[floa
     draws = (rng.integers(len(sums), size=len(sums)) for _ in range(1000))
     low, high = np.quantile([sums[d].sum() / sizes[d].sum() for d in draws], [0.025, 0.975])
     return float(values.mean()), float(low), float(high)
+
+
+def bounded(name: str, interval: Sequence[float]) -> dict[str, float]:
+    """A value and its bounds, under the keys that the metrics use."""
+    return dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))

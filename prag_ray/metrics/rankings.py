@@ -2,16 +2,10 @@
 
 import numpy as np
 
-from prag_ray.metrics.intervals import mean_interval
-from prag_ray.sessions.ranking import CUTOFF
+from prag_ray.metrics.intervals import bounded, mean_interval
+from prag_ray.sessions.ranking import CUTOFF, gains
 
 TAIL = 0.2
-
-
-def gains(ranks: np.ndarray) -> dict[str, np.ndarray]:
-    """Each target's share of HR, MRR and NDCG."""
-    hit = ranks <= CUTOFF
-    return {"hr": hit * 1.0, "mrr": hit / ranks, "ndcg": hit / np.log2(ranks + 1.0)}
 
 
 def accuracy(
@@ -20,8 +14,7 @@ def accuracy(
     """With intervals over sessions, and HR on the fifth of targets of least `popularity`."""
     figures: dict[str, float] = {}
     for name, values in gains(ranks).items():
-        keys = (f"{name}_at_{CUTOFF}{bound}" for bound in ("", "_low", "_high"))
-        figures |= dict(zip(keys, mean_interval(values, sessions, seed), strict=True))
+        figures |= bounded(f"{name}_at_{CUTOFF}", mean_interval(values, sessions, seed))
     tail = lowest(popularity, TAIL)
     return figures | {f"tail_hr_at_{CUTOFF}": float(np.mean(ranks[tail] <= CUTOFF))}
 

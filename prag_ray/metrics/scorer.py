@@ -54,9 +54,9 @@ class ShardText:
         """The cosine to the nearest sentence of the held-out review."""
         return float((self.vectors[slice(*self.rows.searchsorted([row, row + 1]))] @ vector).max())
 
-    def nearest(self, row: int, vector: np.ndarray) -> np.ndarray:
+    def nearest(self, row: int, vector: np.ndarray, count: int = PREMISES) -> np.ndarray:
         pool = self.pool(row)
-        return pool[np.argsort(-self.vectors[pool] @ vector, kind="stable")[:PREMISES]]
+        return pool[np.argsort(-self.vectors[pool] @ vector, kind="stable")[:count]]
 
     def in_context(self, place: int) -> str:
         """The sentence between its neighbours in its review."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from prag_ray.metrics.intervals import mean_interval
+from prag_ray.metrics.intervals import bounded, mean_interval
 from prag_ray.metrics.scorer import CONTROLS, Record
 from prag_ray.metrics.texts import feature_use, variety
 
@@ -27,9 +27,7 @@ def summarise(records: Sequence[Record], seed: int) -> dict[str, Any]:
     if shuffled := systems.get("shuffled"):
         gains = [ours[row]["relevance"] - other["relevance"] for row, other in shuffled.items()]
         interval = mean_interval(gains, [ours[row]["user"] for row in shuffled], seed)
-        figures |= dict(
-            zip(("personal_lift", "personal_lift_low", "personal_lift_high"), interval, strict=True)
-        )
+        figures |= bounded("personal_lift", interval)
     controls = {
         name: _figures([*systems[name].values()], features) for name in CONTROLS if name in systems
     }

@@ -26,7 +26,8 @@ def embed(run: Run, earlier: Parts | None = None) -> None:
         parts, device = run.parts, run.settings.compute.device
         worker, pieces = partial(_embedder, parts, earlier, out), range(parts.catalogue.pieces)
         reports = map_shards(run, "embed", worker, pieces, out, device)
-        join_matrices(parts.catalogue, out)
+        if (out / "matrices").exists():
+            join_matrices(parts.catalogue, out)
         if aside := [review for report in reports for review in report["aside"]]:
             run.say("warning", f"set aside, as they killed their actors: {', '.join(aside)}")
         counts = {name: sum(report[name] for report in reports) for name in ("passages", "encoded")}

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.location import Location, digest
+from prag_ray.data.location import Location, digest, part
 from prag_ray.data.sessions import EventLog
-from prag_ray.data.splits import TRAIN, VALID
+from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.pipeline.settings import Settings, resolve
@@ -113,6 +113,15 @@ class Parts:
             return np.array(kept.read_json())
         owners = getattr(self.catalogue, self.settings.retriever.tie)[self.catalogue.evidence]
         return draw(np.unique(owners).astype(np.int64), self.settings.marginal, self.settings.seed)
+
+    def test_sample(self, size: int) -> np.ndarray:
+        """Rows of test reviews. A smaller sample is the start of a larger one."""
+        tests = np.flatnonzero(self.catalogue.part == TEST)
+        return np.random.default_rng(self.settings.seed).permutation(tests)[:size]
+
+    def titles(self) -> dict[str, str | None]:
+        table = (self.folder("items") / "items" / part(0)).read_table().to_pydict()
+        return dict(zip(table["item"], table["title"], strict=True))
 
     def local_device(self) -> Device:
         """For work in this process, which may lack the GPU that the stages had."""

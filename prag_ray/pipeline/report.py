@@ -21,6 +21,7 @@ def report(run: Run) -> None:
 
 def _write(run: Run, out: Location) -> Counts:
     from prag_ray.report.charts import line_chart, loss_chart
+    from prag_ray.report.comparison import tables
     from prag_ray.report.page import render
     from prag_ray.report.study import study_charts
 
@@ -37,6 +38,7 @@ def _write(run: Run, out: Location) -> Counts:
     examples = sample_pairs(run, out) if "explain" in parts.stages else []
     sessions = sample_sessions(run, out) if "replay" in parts.stages else []
     (out / "examples.json").write_json({"pairs": examples, "sessions": sessions})
+    compared = "compare" in parts.stages and parts.folder("compare") / "figures.json"
     page = render(
         name=run.workspace.root.name,
         counts=counts,
@@ -46,6 +48,7 @@ def _write(run: Run, out: Location) -> Counts:
         study=study_charts(metrics["popularity"]) if "popularity" in metrics else {},
         examples=examples,
         sessions=sessions,
+        comparison=tables(compared.read_json()) if compared else [],
         install_mauve=INSTALL,
     )
     (out / "report.html").write_bytes(page.encode())

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ class Run:
         self.workspace, self.settings = workspace, settings
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self.tracker = Tracker(workspace.root, settings, lambda text: self.say("warning", text))
-        self._connected = False
+        self._connected = self._trial = False
         self._cleanup = ExitStack()
 
     @classmethod
@@ -45,6 +46,15 @@ class Run:
             finally:
                 run._cleanup.close()
                 run.tracker.finish(succeeded)
+
+    @contextmanager
+    def trying(self, settings: Settings) -> Iterator["Run"]:
+        """A run with other settings, whose stages are not tracked and are forgotten afterwards."""
+        self.connect()
+        trial = copy(self)
+        trial.settings, trial._trial = settings, True
+        with self.workspace.trial():
+            yield trial
 
     @property
     def parts(self) -> Parts:
@@ -107,7 +117,8 @@ class Run:
         self.require(*STAGES[name].needs)
         fingerprint = self.workspace.fingerprint(name, self.settings, inputs)
         if self.workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
-            self.say(name, "up to date")
+            if not self._trial:
+                self.say(name, "up to date")
             return
         started = time.monotonic()
         counts = work(self.workspace.folder(name, fingerprint))
@@ -120,7 +131,8 @@ class Run:
         }
         self.workspace.commit(name, record | notes, self.settings)
         self.say(name, f"{summary(counts)} ({seconds:.0f} s)")
-        self.tracker.log(name, counts | {"seconds": seconds}, curve)
+        if not self._trial:
+            self.tracker.log(name, counts | {"seconds": seconds}, curve)
 
     @contextmanager
     def progress(self, topic: str) -> Iterator[Callable[[str, int, int], None]]:

@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
-from prag_ray.api import Model
-from prag_ray.data.location import Location, part
+from prag_ray.data.location import Location
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.config import Device
+from prag_ray.model import Model
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.score_sessions import scored
@@ -36,9 +35,9 @@ def sample_pairs(run: Run, out: Location) -> list[dict[str, Any]]:
     if not examples:
         worker, device = partial(_most_reviewed, parts), run.settings.compute.device
         [examples] = map_shards(run, "report", worker, [0], out / "items", device)
-    titles = (parts.folder("items") / "items" / part(0)).read_table()
+    titles = parts.titles()
     for example in examples:
-        example["title"] = titles.filter(pc.field("item") == example["item"])["title"][0].as_py()
+        example["title"] = titles[example["item"]]
         rows = [catalogue.find(citation["review_id"]) for citation in example["citations"]]
         texts = catalogue.texts(np.array(rows, int))
         example["marked"] = [
@@ -66,10 +65,10 @@ def sample_sessions(run: Run, out: Location) -> list[dict[str, Any]]:
 
 def _lister(parts: Parts, device: Device, threads: int) -> Callable[[int], list[dict[str, Any]]]:
     model, sessions = Model(lambda _: parts), scored(parts)[2] or parts.log.sessions(TRAIN)
-    titles = (parts.folder("items") / "items" / part(0)).read_table()
+    titles = parts.titles()
 
     def title(item: str) -> str:
-        return titles.filter(pc.field("item") == item)["title"][0].as_py() or item
+        return titles[item] or item
 
     def example(number: int) -> dict[str, Any]:
         start, end = sessions.starts[number : number + 2]

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from prag_ray.data.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.metrics import mauve
+from prag_ray.metrics.intervals import bounded, mean_interval
+from prag_ray.metrics.scorer import CONTROLS
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Counts, Run
 from prag_ray.pipeline.score_ratings import rating_metrics, rating_scorer
@@ -48,9 +48,17 @@ def _score(run: Run, out: Location) -> Counts:
             "generated": kinds["generated"] / kinds["pairs"],
         }
         if shared := [pair for report in reports for pair in report["agreement"]]:
-            ours |= {name: float(np.mean([pair[name] for pair in shared])) for name in shared[0]}
+            ours["agreement_n"], turns = len(shared), range(len(shared))
+            for name in shared[0]:
+                values = [pair[name] for pair in shared]
+                ours |= bounded(name, mean_interval(values, turns, run.settings.seed))
         if mauve.is_installed() and ours.get("n", 0) >= mauve.MIN_TEXTS:
-            worker = partial(_mauve, records, run.settings.evaluate.mauve_model)
+            texts = {
+                name: [r["text"] for r in records if r["system"] == name]
+                for name in ("prag", *CONTROLS)
+            }
+            references = [record["reference"] for record in records if "reference" in record]
+            worker = partial(mauve_worker, texts, references, run.settings.evaluate.mauve_model)
             [scores] = map_shards(run, "score", worker, [0], out / "mauve", device)
             for system, figure in scores.items():
                 metrics["controls"].get(system, ours)["mauve"] = figure
@@ -65,14 +73,9 @@ def _scorer(parts: Parts, device: Device, threads: int) -> Callable[[int], Count
     return lambda shard: {"ratings": ratings(shard)} | texts(shard)
 
 
-def _mauve(
-    records: list[Counts], model: str, device: Device, threads: int
+def mauve_worker(
+    systems: dict[str, list[str]], references: list[str], model: str, device: Device, threads: int
 ) -> Callable[[int], Counts]:
-    systems: dict[str, list[str]] = {}
-    for record in records:
-        systems.setdefault(record["system"], []).append(record["text"])
-    systems.pop("shuffled", None)
-    references = [record["reference"] for record in records if "reference" in record]
     return lambda _: mauve.mauve_scores(systems, references, model, device)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from prag_ray.data.splits import SPLITS, TEST, VALID
 from prag_ray.encode.config import Device
-from prag_ray.metrics.retrieval import DAMPINGS, shrunken, squared_distance
 from prag_ray.pipeline.parts import Parts
+from prag_ray.retrieve.closeness import DAMPINGS, shrunken, squared_distance
 
 
 def scored_split(parts: Parts) -> int:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from prag_ray.data.location import Location
+import pyarrow as pa
+
+from prag_ray.data.location import Location, part
 from prag_ray.data.sessions import Sessions
 from prag_ray.data.splits import TEST
 from prag_ray.encode.config import Device
@@ -21,6 +23,17 @@ def scored(parts: Parts) -> tuple[str, str, Sessions]:
     if len(tests := parts.log.sessions(TEST)):
         return "test", "refit", tests
     return "valid", "gru4rec", validation(parts)[1]
+
+
+def target_names(parts: Parts) -> pa.Table:
+    """The test targets, in order. `S#n` asks what follows the first n events of the session S."""
+    events = (parts.folder("events") / "events" / part(TEST)).read_table()
+    sessions = parts.log.sessions(TEST)
+    targets = sessions.targets()
+    seen, events = targets - sessions.starts[sessions.owners()[targets]], events.take(targets)
+    names = [f"{name}#{n}" for name, n in zip(events["session"].to_pylist(), seen, strict=True)]
+    columns = {"of_session": events["session"], "seen": seen, "item": events["item"]}
+    return pa.table({"session": pa.array(names, pa.string())} | columns)
 
 
 def _replay(run: Run, out: Location) -> Counts:

@@ -1,5 +1,6 @@
 """Scores a seeded sample of the test pairs' explanations, a shard at a time."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from prag_ray.data.location import part
 from prag_ray.data.passages import readable
-from prag_ray.data.splits import TEST
 from prag_ray.encode.config import Device
 from prag_ray.encode.encoder import Encoder
 from prag_ray.explain.entailment import Entailment
@@ -24,16 +24,41 @@ CONTROLS_JUDGED = 5  # one in so many of the judged pairs: the judge is the dear
 REFERENCE_CHARACTERS = 300
 
 
+@dataclass
+class Judge:
+    """The encoder and the NLI model that score texts. Each loads when first needed."""
+
+    parts: Parts
+    device: Device
+    threads: int
+
+    def encode(self, texts: list[str]) -> np.ndarray:
+        return self._encoder.encode(texts)
+
+    def entails(self, premises: list[str], claims: list[str]) -> list[bool]:
+        return [chance > 0.5 for chance in self._nli.chances(premises, claims)] if claims else []
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.parts.settings.encoder, self.device, self.threads)
+
+    @cached_property
+    def _nli(self) -> Entailment:
+        settings = self.parts.settings
+        model, batch_tokens = settings.evaluate.judge_model, settings.check.batch_tokens
+        return Entailment("evaluate.judge_model", model, batch_tokens, self.device)
+
+
 class TextScorer:
     """Every actor draws the same sample, and the same shuffled users."""
 
     def __init__(self, parts: Parts, device: Device, threads: int) -> None:
         self._parts, self._catalogue, self._config = parts, parts.catalogue, parts.settings.evaluate
         self._device, self._threads = device, threads
-        rng = np.random.default_rng(parts.settings.seed)
-        self._rows = rng.permutation(np.flatnonzero(self._catalogue.part == TEST))[
-            : self._config.pairs
-        ]
+        self._rows, self._judge = (
+            parts.test_sample(self._config.pairs),
+            Judge(parts, device, threads),
+        )
         self._strangers = np.roll(self._catalogue.user[self._rows], 1)
         self._vocabulary = Vocabulary.load(parts.folder("keywords"))
 
@@ -44,7 +69,7 @@ class TextScorer:
         passages = self._parts.embeddings.every_passage(shard, self._rows[turns])
         text = ShardText(self._catalogue, passages)
         records = self._records(shard, turns.tolist(), text)
-        score_texts(text, records, self._encoder.encode, self._entails)
+        score_texts(text, records, self._judge.encode, self._judge.entails)
         return {"texts": records, "agreement": self._agreement(self._rows[turns], text)}
 
     def _records(self, shard: int, turns: list[int], text: ShardText) -> list[Record]:
@@ -60,7 +85,8 @@ class TextScorer:
             if answer["kind"] == "none":
                 continue
             review = readable(next(catalogue.texts(np.array([row]))))
-            feature = next(iter(self._vocabulary.top(review, 1)), None)
+            given = next(catalogue.features(np.array([row])))
+            feature = (given or "".join(self._vocabulary.top(review, 1))).lower()
             pair = {"turn": turn, "row": row, "user": user, "feature": feature, "judged": False}
             ours = {
                 "system": "prag",
@@ -85,9 +111,6 @@ class TextScorer:
             for pair, other in zip(pairs, others, strict=True)
             if other.text
         ]
-
-    def _entails(self, premises: list[str], claims: list[str]) -> list[bool]:
-        return [chance > 0.5 for chance in self._judge.chances(premises, claims)] if claims else []
 
     def _agreement(self, rows: np.ndarray, text: ShardText) -> list[dict[str, float]]:
         if not self._config.agreement:
@@ -118,14 +141,3 @@ class TextScorer:
     @cached_property
     def _explainer(self) -> Explainer:
         return self._parts.explainer(self._device, self._threads)
-
-    @cached_property
-    def _encoder(self) -> Encoder:
-        return Encoder(self._parts.settings.encoder, self._device, self._threads)
-
-    @cached_property
-    def _judge(self) -> Entailment:
-        batch_tokens = self._parts.settings.check.batch_tokens
-        return Entailment(
-            "evaluate.judge_model", self._config.judge_model, batch_tokens, self._device
-        )

@@ -8,6 +8,14 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
+from prag_ray.baselines.config import (
+    CompareConfig,
+    Gpt2Config,
+    OptimusConfig,
+    PeterConfig,
+    PretrainedConfig,
+    RecurrentConfig,
+)
 from prag_ray.data.config import Config, DataConfig, EventsConfig, Share
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
@@ -65,6 +73,13 @@ class Settings(Config):
     gru4rec: GruConfig = GruConfig()
     ranker: RankerConfig = RankerConfig()
     evaluate: EvaluateConfig = EvaluateConfig()
+    compare: CompareConfig = CompareConfig()
+    att2seq: RecurrentConfig = RecurrentConfig()
+    nrt: RecurrentConfig = RecurrentConfig()
+    peter: PeterConfig = PeterConfig()
+    pepler: Gpt2Config = Gpt2Config()
+    sum: PretrainedConfig = PretrainedConfig()
+    optimus: OptimusConfig = OptimusConfig()
     serve: ServeConfig = ServeConfig()
 
     def flat(self) -> dict[str, Any]:

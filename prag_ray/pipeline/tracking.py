@@ -40,6 +40,13 @@ class Tracker:
             ]
             client.log_batch(run, metrics=metrics)
 
+    def attach(self, file: Location) -> None:
+        """Logs a table of the comparison."""
+        with self._guarded():
+            if not self._failed:
+                client, run = self.started()
+                client.log_text(run, file.read_bytes().decode(), f"comparison/{file.name}")
+
     def started(self) -> tuple[Any, str]:
         """The MLflow client and the id of the run. Here a failure is raised."""
         if not self._run:
@@ -57,8 +64,9 @@ class Tracker:
             )
             for run in (run for run in runs if run.data.tags.get("workspace") == str(self._root)):
                 files = get_artifact_repository(run.info.artifact_uri, client.tracking_uri)
-                if any(file.path == "report.html" for file in files.list_artifacts()):
-                    files.delete_artifacts("report.html")
+                for file in files.list_artifacts():
+                    if file.path in ("report.html", "comparison"):
+                        files.delete_artifacts(file.path)
         except Exception as error:
             self._warn(f"reports in MLflow may still quote erased reviews: {cause(error)}")
 
@@ -106,7 +114,7 @@ def cause(error: Exception) -> str:
 
 def _numbers(prefix: str, figures: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     for key, value in figures.items():
-        name = f"{prefix}.{key}".lstrip(".").replace(",", "")
+        name = f"{prefix}.{key}".lstrip(".").replace(",", "").replace("+", "_plus")
         if isinstance(value, Mapping):
             yield from _numbers(name, value)
         elif isinstance(value, int | float):

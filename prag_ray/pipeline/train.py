@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 UNTUNED_STRENGTH = 0.5  # where there is no validation pair to choose by
 
 
-def train_explainer(run: Run) -> None:
+def train_retriever(run: Run) -> None:
     _fit(run, "retriever", _retriever_lesson, run.settings.retriever)
+
+
+def train_explainer(run: Run) -> None:
+    train_retriever(run)
     _fit(run, "keywords", _keyword_lesson, run.settings.keywords)
     run.stage("marginal", partial(_choose_strength, run), "strength {strength:g}".format_map)
     find_points(run)

@@ -45,7 +45,8 @@ STAGES = {
     "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
     "replay": Stage(("ranker", "refit"), command="evaluate"),
     "evaluate": Stage((), ("sessions",), ("score", "replay"), "evaluate"),
-    "report": Stage(("evaluate", "items"), command="report"),
+    "compare": Stage(("evaluate",), command="compare"),
+    "report": Stage(("evaluate", "items"), uses=("compare",), command="report"),
 }
 #: The stages that make up each model.
 MODELS = {
@@ -64,6 +65,7 @@ VIEWS = {
     "items": "items",
     "explanations": "explain",
     "metrics.json": "evaluate",
+    "comparison": "compare",
     "report.html": "report",
 }
 
@@ -173,6 +175,18 @@ class Workspace:
             for stage in (name for name in STAGES if STAGES[name].command == "ingest"):
                 self._sweep(stage)
 
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """The stages that are committed inside never reach the stored manifest."""
+        before, self._held = deepcopy(self.manifest), True
+        try:
+            yield
+            made = [s for s in self.stages if self.stages[s] != before["stages"].get(s)]
+        finally:
+            self.manifest, self._held = before, False
+        for stage in made:
+            self._sweep(stage)
+
     def remember(self, settings: Settings) -> None:
         """Writes the manifest, and brings the other files into line with it."""
         self.manifest["settings"] = settings.model_dump(mode="json")
@@ -241,7 +255,7 @@ class Workspace:
         for folder in (self.root / "stages").children():
             if folder.name in STAGES:
                 self._sweep(folder.name)
-            elif folder.name in ("pairs", "lists"):
+            elif folder.name in ("pairs", "lists", "systems"):
                 folder.remove()
 
     def _drop(self, stage: str) -> None:

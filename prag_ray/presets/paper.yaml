@@ -41,3 +41,18 @@ gru4rec:
   hidden_dropout: 0.3
   learning_rate: 0.03
   momentum: 0.1
+# The baselines at their published sizes.
+compare: {pairs: 10000, max_words: 15, words: 20000, encoder_model: sentence-transformers/sentence-t5-base}
+att2seq: {width: 512, batch_size: 128, learning_rate: 1.0e-3, patience: 5}
+nrt: {ids: 300, width: 400, layers: 4, batch_size: 128, learning_rate: 1.0e-3, patience: 5}
+peter: {width: 512, batch_size: 128, learning_rate: 3.0e-4, patience: 5}
+pepler: {model: openai-community/gpt2, layers: 12, batch_size: 128, epoch_steps: 5000, patience: 5}
+sum: {model: allenai/unifiedqa-t5-3b, learning_rate: 1.0e-4, epoch_steps: 5000}
+optimus:
+  model: openai-community/gpt2
+  encoder_model: google-bert/bert-base-cased
+  layers: 12
+  latent: 768
+  learning_rate: 5.0e-5
+  epoch_steps: 20000
+  epochs: 1

@@ -7,7 +7,7 @@ from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.encode.encoder import unit
-from prag_ray.metrics.retrieval import relevance
+from prag_ray.retrieve.closeness import relevance
 
 STRENGTHS = np.arange(11) / 10
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from prag_ray.metrics.rankings import gains
 from prag_ray.sessions.blends import BLENDS, Blends, tune_blends
 from prag_ray.sessions.config import MODELS, RankerConfig
 from prag_ray.sessions.ranker import MIN_SLATES, Examples, Ranker
-from prag_ray.sessions.ranking import CUTOFF, rank_of
+from prag_ray.sessions.ranking import CUTOFF, gains, rank_of
 from prag_ray.sessions.trials import Arrays, joined
 
 

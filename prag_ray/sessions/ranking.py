@@ -32,3 +32,9 @@ def best(scores: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:
 def rank_of(scores: np.ndarray, target: int) -> int:
     """From 1. The target comes after every item that it ties with."""
     return int(np.count_nonzero(scores >= scores[target]))
+
+
+def gains(ranks: np.ndarray) -> dict[str, np.ndarray]:
+    """Each target's share of HR, MRR and NDCG."""
+    hit = ranks <= CUTOFF
+    return {"hr": hit * 1.0, "mrr": hit / ranks, "ndcg": hit / np.log2(ranks + 1.0)}

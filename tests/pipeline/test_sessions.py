@@ -9,7 +9,6 @@ import safetensors.numpy
 import prag_ray
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
-from prag_ray.metrics.rankings import gains
 from prag_ray.pipeline import sessions
 from prag_ray.pipeline.ingest import ingest
 from prag_ray.pipeline.inputs import Given
@@ -17,6 +16,7 @@ from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.workspace import Workspace
 from prag_ray.sessions.config import MODELS
+from prag_ray.sessions.ranking import gains
 
 
 @pytest.fixture(scope="module")

@@ -46,4 +46,13 @@ def test_mistakes_name_the_setting(changes, message):
 
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert set(re.findall(r"^\| `([a-z0-9_.]+)`", manual, re.M)) == set(Settings().flat())
+    listed = set(re.findall(r"^\| `([a-z0-9_.]+)`", manual, re.M))
+    sections = re.findall(r"`(\w+)`", re.search(r"^\| Key \|.*", manual, re.M)[0])
+    for key, cells in re.findall(r"^\| `\.(\w+)` \|(.*)", manual, re.M):
+        listed.remove(f".{key}")
+        listed |= {
+            f"{s}.{key}"
+            for s, cell in zip(sections, cells.split("|"), strict=False)
+            if cell.strip()
+        }
+    assert listed == set(Settings().flat())

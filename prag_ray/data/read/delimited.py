@@ -19,7 +19,7 @@ from prag_ray.data.tables import BATCH_ROWS, scratch_database
 
 TITLE_LINES = 30
 SEPARATORS = ",;\t|"
-KEYS = {"item", "user", "review_id", "evidence"}  # every table has one
+KEYS = {"item", "user", "review_id", "evidence", "pair"}  # every table has one
 
 _TOO_LONG = (
     f"a row is over {MAX_ROW:,} bytes. Remove it, or close the quotation mark that it opens."

@@ -1,0 +1,80 @@
+"""A trained model, as Python programs use it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+from prag_ray.errors import UserError
+
+if TYPE_CHECKING:
+    from prag_ray.explain.explainer import Explainer
+    from prag_ray.explain.explanation import Wanted
+    from prag_ray.pipeline.parts import Parts
+    from prag_ray.sessions.recommender import Recommender
+
+
+class Model:
+    """A trained workspace. Get one from `load` or `run`."""
+
+    def __init__(self, parts: Callable[[str], "Parts"]) -> None:
+        self._parts = parts
+
+    def explain(
+        self, item: str, *, user: str | None = None, polarity: "Wanted" = "positive"
+    ) -> dict[str, Any]:
+        """One explanation, with the fields of `explanations/`. It runs in this process."""
+        from prag_ray.explain.explanation import Request
+
+        if polarity not in ("auto", "positive", "negative"):
+            raise UserError(f"polarity={polarity!r}: use 'auto', 'positive' or 'negative'.")
+        request = Request(_id(user), str(item).strip(), polarity)
+        return asdict(self._explainer.explain([request])[0])
+
+    def recommend(
+        self,
+        session: Iterable[str],
+        *,
+        k: int = 20,
+        exclude: Iterable[str] = (),
+        explain: bool = False,
+        user: str | None = None,
+    ) -> list[dict[str, Any]]:
+        """The next items, best first, as `item`, `score` and, if asked, `explanation`.
+
+        `session` holds items from the oldest click. `user` bears only on the explanations.
+        """
+        from prag_ray.explain.explanation import Request
+
+        if not isinstance(k, Integral) or k < 1:
+            raise UserError(f"k={k!r}: give a whole number from 1.")
+        items = _ids("session", session)
+        listed = self._recommender.recommend(items, k, _ids("exclude", exclude))
+        answers = [found._asdict() for found in listed]
+        if explain:
+            requests = [Request(_id(user), found.item, "positive", items) for found in listed]
+            for answer, why in zip(answers, self._explainer.explain(requests), strict=True):
+                answer["explanation"] = asdict(why)
+        return answers
+
+    @cached_property
+    def _recommender(self) -> "Recommender":
+        return self._parts("recommender").recommender()
+
+    @cached_property
+    def _explainer(self) -> "Explainer":
+        import torch
+
+        parts = self._parts("explainer")
+        return parts.explainer(parts.local_device(), torch.get_num_threads())
+
+
+def _id(value: object) -> str | None:
+    return None if value is None else str(value).strip()
+
+
+def _ids(name: str, values: Iterable[object]) -> list[str]:
+    if isinstance(values, str):
+        raise UserError(f"{name}={values!r}: give a list of items, as in [{values!r}].")
+    return [str(value).strip() for value in values]

@@ -1,0 +1,1 @@
+"""`prag compare`: PRAG, its variants, the baselines and a user's systems under one protocol."""

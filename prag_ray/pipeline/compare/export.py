@@ -1,0 +1,48 @@
+"""Writes the splits and the targets, for training and answering with another system."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.location import Location
+from prag_ray.data.output import write_batches
+from prag_ray.data.pairs import check_target
+from prag_ray.errors import UserError
+from prag_ray.pipeline.compare.protocol import Protocol
+from prag_ray.pipeline.run import Run
+from prag_ray.pipeline.score_sessions import target_names
+from prag_ray.pipeline.workspace import require_lasting
+
+
+def export(run: Run, protocol: Protocol, target: Location) -> None:
+    parts, tables = protocol.parts, dict[str, Iterator[pa.Table]]()
+    if run.has_reviews:
+        run.require("keywords")
+        tables["reviews"] = (_reviews(protocol, shard) for shard in range(parts.catalogue.shards))
+    if run.has_events:
+        run.require("events")
+        files = (parts.folder("events") / "events").children()
+        tables["events"] = (file.read_table() for file in files)
+        tables["targets"] = iter([target_names(parts)])
+    require_lasting(target)
+    for name in tables:
+        if target.is_file() or run.workspace.owns(target / name):
+            raise UserError(f"--export {target}: holds other data. Name a new folder.")
+        check_target(target / name, "--export")
+    for name, pieces in tables.items():
+        batches = (batch for table in pieces for batch in table.to_batches() or [_empty(table)])
+        write_batches(batches, target / name)
+    run.say("export", f"wrote {', '.join(f'{name}/' for name in tables)} in {target}")
+
+
+def _empty(table: pa.Table) -> pa.RecordBatch:
+    return pa.RecordBatch.from_pylist([], table.schema)
+
+
+def _reviews(protocol: Protocol, shard: int) -> pa.Table:
+    rows = protocol.parts.catalogue.rows(shard)
+    table, targets = protocol.parts.catalogue.reviews(shard), protocol.targets.of(rows)
+    for name in targets.column_names:
+        table = table.append_column(name, targets[name])
+    return table.append_column("sampled", pa.array(np.isin(rows, protocol.sample)))
