@@ -9,7 +9,7 @@ from prag_ray.baselines.words import WordModel, small_embedding
 
 
 class Att2Seq(WordModel):
-    """h₀ = tanh(W [u, i]) starts each layer of an LSTM."""
+    """h₀ = c₀ = tanh(W [u, i]) starts each layer of an LSTM."""
 
     def __init__(self, config: RecurrentConfig, setup: Setup) -> None:
         super().__init__(setup, config.width)
@@ -30,4 +30,4 @@ class Att2Seq(WordModel):
     def _start(self, pairs: Pairs) -> tuple[Tensor, Tensor]:
         ids = [self.users(self.tensor(pairs.users)), self.items(self.tensor(pairs.items))]
         hidden = torch.stack(self.encoder(torch.cat(ids, 1)).tanh().chunk(self.lstm.num_layers, 1))
-        return hidden, torch.zeros_like(hidden)
+        return hidden, hidden  # from an empty cell, the ids are soon forgotten

@@ -17,10 +17,11 @@ FREE_NATS = 0.5  # of KL in each dimension, which keep the decoder from ignoring
 class Optimus(Gpt2Model):
     """BERT gives q(z | text). GPT-2 gets z as a prompt vector, and added to every token.
 
-    It writes from the mean z of the evidence.
+    It learns as a plain autoencoder first, and writes from the mean z of the evidence.
     """
 
     reads_evidence = True
+    phases = 2
 
     def __init__(self, config: OptimusConfig, setup: Setup) -> None:
         super().__init__(config, setup)
@@ -30,14 +31,19 @@ class Optimus(Gpt2Model):
         self.bert.embeddings.requires_grad_(False)
         self.posterior = nn.Linear(self.bert.config.hidden_size, 2 * config.latent)
         self.inject = nn.Linear(config.latent, 2 * self.width)
-        nn.init.normal_(self.inject.weight, std=0.005)
+        nn.init.normal_(self.inject.weight, std=0.02)
         nn.init.zeros_(self.inject.bias)
-        nn.init.constant_(self.posterior.bias[config.latent :], -1)
+        nn.init.constant_(self.posterior.bias[config.latent :], -2)
+        self._variational = True
+
+    def begin(self, phase: int) -> None:
+        self._variational = phase > 0
 
     def forward(self, pairs: Pairs) -> dict[str, Tensor]:
         mean, log_variance = self._encode(pairs.texts)
-        z = mean + self.training * torch.randn_like(mean) * (log_variance / 2).exp()
-        kl = (mean.square() + log_variance.exp() - 1 - log_variance) / 2
+        noise = torch.randn_like(mean) * (log_variance / 2).exp()
+        z = mean + (self.training and self._variational) * noise
+        kl = self._variational * (mean.square() + log_variance.exp() - 1 - log_variance) / 2
         prompt, shift = self.inject(z)[:, None].chunk(2, -1)
         return {
             "text": self.surprise(prompt, pairs.texts, shift),
@@ -51,5 +57,7 @@ class Optimus(Gpt2Model):
 
     def _encode(self, texts: Sequence[str]) -> tuple[Tensor, ...]:
         batch = self._wordpieces(list(texts), padding=True, truncation=True, max_length=self._most)
-        first = self.bert(**{name: self.tensor(ids) for name, ids in batch.items()})[0][:, 0]
-        return self.posterior(first).float().chunk(2, 1)
+        inputs = {name: self.tensor(ids) for name, ids in batch.items()}
+        real = inputs["attention_mask"][..., None]
+        states = (self.bert(**inputs)[0] * real).sum(1) / real.sum(1)
+        return self.posterior(states).float().chunk(2, 1)

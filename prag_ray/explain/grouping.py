@@ -83,7 +83,7 @@ class Grouper:
         counts = Counter(stem for found in stems for stem in found)
         weights = {stem: math.log((len(texts) + 1) / n) for stem, n in counts.items()}
         authors, sides, pool = self._catalogue.user[rows[kept]], signs[kept], vectors[kept]
-        citations = passages.drop_columns(["row", "vector"])
+        citations = passages.drop_columns(["row", "vector"]).to_pylist()
         free, made, floor = np.ones(len(kept), bool), Counter[int](), self._classifiers.floor
         points = []
 
@@ -117,9 +117,10 @@ class Grouper:
                     "ready": bool(ready[lead]),
                     "readable": language in self._languages,
                     "authors": order,
-                    "citations": citations.take(
-                        [lead, *(backers[a] for a in order[1 : SUPPORTERS + 2])]
-                    ).to_pylist(),
+                    "citations": [
+                        citations[p]
+                        for p in (lead, *map(backers.__getitem__, order[1 : SUPPORTERS + 2]))
+                    ],
                     "vector": vectors[lead],
                 }
             )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 SURE = 0.6  # short texts often get a wrong language, but at a low probability
@@ -15,6 +15,7 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
+@lru_cache(maxsize=16384)  # a review of one sentence is asked about twice
 def language_of(text: str) -> str | None:
     """An ISO 639 code, or None where the text leaves it in doubt."""
     code, chance = _identifier().classify(text[:500].lower())

@@ -1,6 +1,7 @@
 """Rules on the surface of an English sentence: what is never shown, and what needs rewording."""
 
 import re
+from functools import lru_cache
 
 MIN_WORDS, MAX_WORDS = 4, 36
 
@@ -55,6 +56,7 @@ def speaks_for_everyone(text: str) -> bool:
     return bool(_EVERYONE.search(text))
 
 
+@lru_cache(maxsize=16384)
 def is_printable(text: str) -> bool:
     """Looks like a whole, impersonal sentence that needs no other before it."""
     return (

@@ -47,7 +47,9 @@ def configs(tmp_path_factory):
         "peter": config.PeterConfig(width=32, layers=1, **FAST),
         "pepler": config.Gpt2Config(**gpt2),
         "sum": config.PretrainedConfig(model=str(folder / "t5"), **FAST),
-        "optimus": config.OptimusConfig(encoder_model=str(folder / "bert"), latent=8, **gpt2),
+        "optimus": config.OptimusConfig(
+            encoder_model=str(folder / "bert"), latent=16, **gpt2 | {"epochs": 12}
+        ),
     }
 
 
