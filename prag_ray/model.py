@@ -1,7 +1,6 @@
 """A trained model, as Python programs use it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -25,12 +24,12 @@ class Model:
         self, item: str, *, user: str | None = None, polarity: "Wanted" = "positive"
     ) -> dict[str, Any]:
         """One explanation, with the fields of `explanations/`. It runs in this process."""
-        from prag_ray.explain.explanation import Request
+        from prag_ray.explain.explanation import Request, to_json
 
         if polarity not in ("auto", "positive", "negative"):
             raise UserError(f"polarity={polarity!r}: use 'auto', 'positive' or 'negative'.")
         request = Request(_id(user), str(item).strip(), polarity)
-        return asdict(self._explainer.explain([request])[0])
+        return to_json(self._explainer.explain([request])[0])
 
     def recommend(
         self,
@@ -45,17 +44,17 @@ class Model:
 
         `session` holds items from the oldest click. `user` bears only on the explanations.
         """
-        from prag_ray.explain.explanation import Request
+        from prag_ray.explain.explanation import Request, to_json
 
         if not isinstance(k, Integral) or k < 1:
             raise UserError(f"k={k!r}: give a whole number from 1.")
         items = _ids("session", session)
         listed = self._recommender.recommend(items, k, _ids("exclude", exclude))
-        answers = [found._asdict() for found in listed]
+        answers = [found._to_json() for found in listed]
         if explain:
             requests = [Request(_id(user), found.item, "positive", items) for found in listed]
             for answer, why in zip(answers, self._explainer.explain(requests), strict=True):
-                answer["explanation"] = asdict(why)
+                answer["explanation"] = to_json(why)
         return answers
 
     @cached_property

@@ -18,13 +18,18 @@ class Targets:
         """`sentence` and `feature` of sorted rows. Without a given one, the top tf-idf word."""
         given, sentences, features = self._catalogue.features(rows), [], []
         for text, feature in zip(self._catalogue.texts(rows), given, strict=True):
-            feature = (feature or "".join(self._vocabulary.top(readable(text), 1))).lower()
+            feature = self._vocabulary.feature(readable(text), feature)
             said = [readable(text[start:end]) for start, end in spans(text)] or [readable(text)]
-            sentences.append(self.cut(next((s for s in said if feature in words(s)), said[0])))
+            sentences.append(
+                self.cut(next((s for s in said if feature in words(s)), said[0]), feature)
+            )
             features.append(feature)
         return pa.table(
             [sentences, features], pa.schema({"sentence": "string", "feature": "string"})
         )
 
-    def cut(self, sentence: str) -> str:
-        return " ".join(sentence.split()[: self._max_words])
+    def cut(self, sentence: str, feature: str = "") -> str:
+        """Its start, or else the stretch that ends with the feature."""
+        said = sentence.split()
+        end = next((n for n, word in enumerate(said, 1) if feature in words(word)), 0)
+        return " ".join(said[max(0, end - self._max_words) :][: self._max_words])

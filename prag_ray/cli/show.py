@@ -3,7 +3,7 @@
 import re
 import shlex
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow.compute as pc
 from rich.console import Console
@@ -11,7 +11,9 @@ from rich.console import Console
 from prag_ray.data.location import Location, part
 from prag_ray.data.passages import readable
 from prag_ray.pipeline.workspace import Workspace
-from prag_ray.report.comparison import Table
+
+if TYPE_CHECKING:
+    from prag_ray.report.comparison import Table
 
 EXAMPLES = 5
 SESSIONS = 2
@@ -72,7 +74,7 @@ def show_examples(workspace: Workspace, folder: str) -> None:
         print(f"Try: prag {_CONTROL.sub(' ', shlex.join(command))}")
 
 
-def show_tables(tables: list[Table]) -> None:
+def show_tables(tables: list["Table"]) -> None:
     """The figures, without their intervals."""
     for table in (table for table in tables if table.name != "examples"):
         lines = [["", *(column.label for column in table.columns)]]

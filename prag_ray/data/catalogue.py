@@ -116,6 +116,10 @@ class Catalogue:
         """Each item's shard. Unknown items go to the first."""
         return np.maximum(self.item[self.starts[:-1]].searchsorted(items, "right") - 1, 0)
 
+    def shards_of(self, rows: np.ndarray) -> list[int]:
+        """Those that hold any of the rows, which may be given as a mask."""
+        return np.unique(self.shard_of(self.item[rows])).tolist()
+
     def take(self, rows: np.ndarray) -> pa.Table:
         """Sorted rows of `reviews/`."""
         shards = self.starts.searchsorted(rows, "right") - 1

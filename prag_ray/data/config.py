@@ -4,6 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, field_validator
 
+MAX_ID = 1000  # characters
+COPY_LENGTH = 40  # characters from which equal texts are copies: two people may share a few words
+ANONYMOUS = "anonymous-"  # starts the id of a text's author, where a file names none
+
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import safetensors.numpy
 
 from prag_ray.data.catalogue import UNKNOWN, Catalogue
+from prag_ray.data.config import ANONYMOUS, COPY_LENGTH
 from prag_ray.data.location import Location, hash64
 from prag_ray.data.passages import readable
 from prag_ray.data.read.source import Source
@@ -37,7 +38,12 @@ class Erased:
         codes = catalogue.users.codes(users)
         self._add(f"review {review_id}" for review_id in reviews)
         self._add(f"user {user}" for user in users)
-        self._add(map(_authored, catalogue.values("user", named), catalogue.texts(named)))
+        authored = zip(catalogue.values("user", named), catalogue.texts(named), strict=True)
+        self._add(
+            _authored(u, t)
+            for u, t in authored
+            if not u.startswith(ANONYMOUS) or len(t) >= COPY_LENGTH
+        )
         suspects = np.flatnonzero(np.isin(catalogue.user, [*codes, *catalogue.user[named]]))
         cells = (catalogue.values(column, suspects) for column in ("review_id", "user", "text"))
         rows = suspects[np.fromiter(map(self.holds, *cells), bool)]

@@ -1,6 +1,5 @@
 """A user's file of pairs: into pieces by shard, and back out in its own order with the answers."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,7 +8,6 @@ import pyarrow as pa
 
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location, part
-from prag_ray.data.output import is_csv
 from prag_ray.data.read.source import Source
 from prag_ray.data.sorting import groups, sort
 from prag_ray.data.tables import strings
@@ -18,8 +16,6 @@ from prag_ray.errors import UserError
 PIECE_ROWS = 10_000
 TASK_PIECES = 5
 PLACE = "prag place"  # a row's place in the user's file
-
-_OUR_PART = re.compile(r"part-\d{5}\.parquet")
 
 
 def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Location) -> list[int]:
@@ -79,17 +75,6 @@ def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Locatio
     if not tasks:
         raise UserError(f"{source}: no rows. Give a row for each item to explain.")
     return list(tasks.values())
-
-
-def check_target(target: Location, flag: str = "--to") -> None:
-    """Refuses a place where writing would destroy something other than an earlier result."""
-    if is_csv(target):
-        if target.exists() and not target.is_file():
-            raise UserError(f"{flag} {target}: a folder of that name exists. Choose another name.")
-    elif target.is_file() or not all(_OUR_PART.fullmatch(file.name) for file in target.children()):
-        raise UserError(
-            f"{flag} {target}: holds other data. Name a new folder, or a file ending in .csv."
-        )
 
 
 def gather(pieces: list[Location]) -> Iterator[pa.RecordBatch]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from prag_ray.data.config import ANONYMOUS, MAX_ID
 from prag_ray.data.erasure import Erased
 from prag_ray.data.location import digest, hash64
 from prag_ray.data.passages import readable
@@ -17,7 +18,6 @@ from prag_ray.data.tables import BATCH_ROWS, strings
 from prag_ray.data.times import Clock
 
 MAX_TEXT = 100_000  # characters; the longest real reviews have about 30,000
-MAX_ID = 1000
 
 PARSED = pa.schema(
     {
@@ -110,7 +110,7 @@ class ReviewReader:
                     row += 1
                     cells = dict(zip(self.columns, map(str.strip, values), strict=True))
                     if "user" not in cells:
-                        cells["user"] = f"anonymous-{_text_hash(cells['text']):016x}"
+                        cells["user"] = f"{ANONYMOUS}{_text_hash(cells['text']):016x}"
                     cells["review_id"] = _id(cells)
                     if self._erased.holds(cells["review_id"], cells["user"], cells["text"]):
                         self.erased += 1

@@ -76,8 +76,12 @@ def revise(
         is_new = was[rows] == UNKNOWN
         more = new.take(added[rows[is_new]])
         more = more.set_column(more.num_columns - 1, "split", pa.repeat("train", len(more)))
-        table = pa.concat_tables([old.take(was[rows[~is_new]]), more])
-        table = table.take(np.argsort(np.argsort(is_new, kind="stable")))
+        places = np.argsort(np.argsort(is_new, kind="stable"))
+        table = pa.concat_tables([old.take(was[rows[~is_new]]), more]).take(places)
+        if any(features := [*old.features(was[rows[~is_new]]), *new.features(added[rows[is_new]])]):
+            (out / "features" / part(shard)).write_table(
+                pa.table({"feature": features}).take(places)
+            )
         (out / "reviews" / part(shard)).write_table(table)
         times.append(table["time"].to_numpy().view(np.int64))
         splits += [table["split"].to_pylist().count(name) for name in SPLITS]

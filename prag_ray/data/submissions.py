@@ -35,7 +35,14 @@ def read_explanations(
             raise UserError(f"{source}, row {number}: a second answer for its pair. Keep one.")
     rows = {row: answer for pair, answer in given.items() for row in wanted[pair]}
     missing = [" and ".join(pair) for pair in wanted if pair not in given]
-    return {"rows": rows} | _counts(source, len(wanted), missing, others)
+    counts = _counts(source, columns, len(wanted), missing, others)
+    held_out = zip(sorted(rows), catalogue.texts(np.array(sorted(rows))), strict=True)
+    if sum(rows[row][0] == text for row, text in held_out) > len(rows) / 2:
+        raise UserError(
+            f"{source}: '{columns['text']}' holds the held-out reviews themselves. Name your "
+            "system's columns, as in --column text=NAME --column rating=."
+        )
+    return counts | {"rows": rows, "blank": sum(not text for text, _ in given.values())}
 
 
 def read_lists(
@@ -56,7 +63,7 @@ def read_lists(
             hits[session] = min(rank, hits.get(session, rank))
     ranks = [sum(r <= hits[s] for r in listed[s]) if s in hits else UNLISTED for s in sessions]
     missing = [session for session in sessions if session not in listed]
-    return np.array(ranks), _counts(source, len(sessions), missing, others)
+    return np.array(ranks), _counts(source, columns, len(sessions), missing, others)
 
 
 def _number(source: Source, row: int, cells: dict[str, str], role: str) -> float | None:
@@ -66,12 +73,15 @@ def _number(source: Source, row: int, cells: dict[str, str], role: str) -> float
     return value
 
 
-def _counts(source: Source, wanted: int, missing: list[str], others: int) -> dict[str, Any]:
+def _counts(
+    source: Source, columns: dict[str, str], wanted: int, missing: list[str], others: int
+) -> dict[str, Any]:
     if len(missing) == wanted:
         raise UserError(
             f"{source}: no row is for the held-out data. Answer for what --export writes."
         )
     return {
+        "columns": list(columns.values()),
         "of": wanted,
         "missing": len(missing),
         "example": "".join(missing[:1]),

@@ -58,3 +58,12 @@ def fast_dtype(device: str) -> "torch.dtype":
 
     able = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     return torch.bfloat16 if device == "cuda" or able.get("avx512_bf16") else torch.float32
+
+
+def classifier(kind: Any, setting: str, model: str, device: str) -> tuple[Any, Any]:
+    """The tokenizer, and the network as that `AutoModel` class loads it."""
+    from transformers import AutoTokenizer
+
+    with loading(setting, model):
+        network = kind.from_pretrained(model, dtype=fast_dtype(device)).to(device)
+        return AutoTokenizer.from_pretrained(model), network

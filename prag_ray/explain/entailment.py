@@ -5,7 +5,7 @@ from typing import Any
 
 from prag_ray.encode.batches import through
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import fast_dtype, loading
+from prag_ray.encode.pretrained import classifier
 from prag_ray.errors import UserError
 
 MAX_TOKENS = 512
@@ -13,14 +13,12 @@ MAX_TOKENS = 512
 
 class Entailment:
     def __init__(self, setting: str, model: str, batch_tokens: int, device: Device = "cpu") -> None:
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers import AutoModelForSequenceClassification
 
         self._batch_tokens = batch_tokens
-        with loading(setting, model):
-            self._tokenizer = AutoTokenizer.from_pretrained(model)
-            self._model = AutoModelForSequenceClassification.from_pretrained(
-                model, dtype=fast_dtype(device)
-            ).to(device)
+        self._tokenizer, self._model = classifier(
+            AutoModelForSequenceClassification, setting, model, device
+        )
         labels = {name.lower(): number for number, name in self._model.config.id2label.items()}
         if "entailment" not in labels:
             raise UserError(f"{setting}: '{model}' has no label 'entailment'. Name an NLI model.")

@@ -1,17 +1,11 @@
-"""Examples to learn from: the bundled model-written passages, and a user's corrected drafts."""
+"""Examples to learn from, and the bundled model-written passages that give them."""
 
 import random
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
-
-from prag_ray.data.output import unescaped
-from prag_ray.data.read.source import Source
-from prag_ray.data.tables import strings
-from prag_ray.errors import UserError
 from prag_ray.explain.explanation import Polarity
-from prag_ray.explain.vocabulary import POINT_KEYWORDS, Vocabulary, words
+from prag_ray.explain.vocabulary import POINT_KEYWORDS, Vocabulary
 
 BUNDLED = Path(__file__).with_name("bundled")
 DECLINE = "none"  # the reader's answer when the evidence gives no reason
@@ -58,32 +52,3 @@ def bundled_examples() -> list[Example]:
             asked = "negative" if polarity == "positive" else "positive"
         examples.append(Example(asked, keywords, passage.text, DECLINE))
     return examples
-
-
-def read_examples(source: Source) -> list[Example]:
-    """A file as `to_table` lays it out. An empty `text` means that the reader should decline."""
-    examples = []
-    with source.open(source.refuse) as batches:
-        columns = source.find(batches.schema.names, ("polarity", "evidence", "text"), ("keywords",))
-        table = batches.read_all()
-    rows = zip(*(strings(table[name]) for name in columns.values()), strict=True)
-    for number, row in enumerate(rows, 1):
-        polarity, evidence, text, *keywords = (unescaped(cell.strip()) for cell in row)
-        if not (polarity or evidence or text):
-            continue
-        if polarity.lower() not in _REASONS.values() or not evidence:
-            raise UserError(
-                f"{source}, row {number}: each row needs its evidence, and the polarity "
-                "positive or negative. Correct the row or remove it."
-            )
-        asked: Polarity = "positive" if polarity.lower() == "positive" else "negative"
-        answer = DECLINE if words(text) in ([], [DECLINE]) else " ".join(text.split())
-        examples.append(Example(asked, tuple(words(" ".join(keywords))), evidence, answer))
-    if not examples:
-        raise UserError(f"{source}: no examples. Write some with `prag reader draft`.")
-    return examples
-
-
-def to_table(examples: list[Example]) -> pa.Table:
-    rows = [example._asdict() | {"keywords": ", ".join(example.keywords)} for example in examples]
-    return pa.Table.from_pylist(rows, pa.schema(dict.fromkeys(Example._fields, pa.string())))

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.catalogue import SAMPLE, Catalogue
+from prag_ray.data.config import COPY_LENGTH
 from prag_ray.data.passages import readable
 from prag_ray.encode.embeddings import vector_column, vectors_of
 from prag_ray.explain import screen
@@ -26,7 +27,6 @@ LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a
 FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
 SURE = 0.7  # of a passage's polarity
 READY_BONUS = 0.05  # for a lead that could be quoted as it is
-COPY_LENGTH = 40  # characters; two people may well write the same few words
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
 
 #: The passages of some rows, a piece at a time.

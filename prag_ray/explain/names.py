@@ -7,21 +7,19 @@ from torch import Tensor
 
 from prag_ray.encode.batches import through
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import fast_dtype, loading
+from prag_ray.encode.pretrained import classifier
 from prag_ray.errors import UserError
 from prag_ray.explain.config import CheckConfig
 
 
 class Names:
     def __init__(self, config: CheckConfig, device: Device = "cpu") -> None:
-        from transformers import AutoModelForTokenClassification, AutoTokenizer
+        from transformers import AutoModelForTokenClassification
 
         self._batch_tokens = config.batch_tokens
-        with loading("check.names_model", config.names_model):
-            self._tokenizer = AutoTokenizer.from_pretrained(config.names_model)
-            self._model = AutoModelForTokenClassification.from_pretrained(
-                config.names_model, dtype=fast_dtype(device)
-            ).to(device)
+        self._tokenizer, self._model = classifier(
+            AutoModelForTokenClassification, "check.names_model", config.names_model, device
+        )
         self._labels = [n for n, label in self._model.config.id2label.items() if "PER" in label]
         if not self._labels:
             raise UserError(

@@ -48,3 +48,7 @@ class Vocabulary:
         """The text's words of highest tf-idf, best first."""
         found = Counter(word for word in words(text) if word in self.idf)
         return sorted(found, key=lambda word: -found[word] * self.idf[word])[:count]
+
+    def feature(self, text: str, given: str | None) -> str:
+        """A review's gold feature, or as a proxy its top word, if it has one."""
+        return (given or "".join(self.top(text, 1))).lower()

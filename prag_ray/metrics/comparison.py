@@ -9,6 +9,7 @@ from prag_ray.metrics.scorer import Record
 from prag_ray.metrics.texts import feature_use, variety
 
 HALVES = 40
+QUESTIONS = ("fluency", "informativeness")  # that people are asked
 
 
 def text_figures(
@@ -33,7 +34,8 @@ def text_figures(
     ]
     for name, value in of_corpus(records).items():
         margin = 1.96 * float(np.std([found.get(name, value) for found in halves]))
-        figures |= bounded(name, (value, max(value - margin, 0), value + margin))
+        most = np.inf if name in ("entr", "div") else 1
+        figures |= bounded(name, (value, max(value - margin, 0), min(value + margin, most)))
     for name, key in (("relevance", "relevance"), ("entail", "entailed")):
         if scored := [record for record in records if key in record]:
             values, users = [r[key] for r in scored], [r["user"] for r in scored]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from prag_ray.metrics.rankings import gains, lowest
-from prag_ray.sessions.blends import STEPS, Blends
+from prag_ray.sessions.blends import GRID, Blends
 
 PERCENTILES = range(10, 100, 10)
 EXTREME = 0.1  # share of the actions at each end that the robustness ratio compares
@@ -36,7 +36,7 @@ def weight_sweep(z: np.ndarray, sweep: np.ndarray, threshold: float) -> dict[str
     """HR and MRR at each weight of GRU4Rec: everywhere, or in the fixed blend's low stratum."""
     curves: dict[str, Any] = {}
     for blend in ("constant", "fixed"):
-        for weight in (step / STEPS for step in range(STEPS + 1)):
+        for weight in GRID:
             values = gains(Blends(weight, threshold, weight).ranks(blend, z, sweep))
             for metric in ("hr", "mrr"):
                 curves.setdefault(metric, {}).setdefault(blend, {})[f"{weight:g}"] = values[

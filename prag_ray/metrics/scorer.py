@@ -10,6 +10,7 @@ import pyarrow as pa
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.passages import readable
 from prag_ray.encode.embeddings import vectors_of
+from prag_ray.retrieve.closeness import TOP
 
 CONSTANT = "It is great."
 CONTROLS = ("constant", "random", "central")
@@ -93,9 +94,9 @@ def score_texts(
             record["entailed"] = verdict
 
 
-def agreement(pool: np.ndarray, queries: Sequence[np.ndarray], top: int = 5) -> dict[str, float]:
+def agreement(pool: np.ndarray, queries: Sequence[np.ndarray]) -> dict[str, float]:
     """The passages that two queries share in their top five, and what chance would give."""
-    first, second = (set(np.argsort(-pool @ query, kind="stable")[:top]) for query in queries)
+    first, second = (set(np.argsort(-pool @ query, kind="stable")[:TOP]) for query in queries)
     return {
         "agreement_at_5": len(first & second),
         "agreement_at_5_random": len(first) ** 2 / len(pool),

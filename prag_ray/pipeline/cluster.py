@@ -18,13 +18,13 @@ import ray.data
 import ray.train
 
 from prag_ray.errors import UserError
-from prag_ray.pipeline.environment import SHARED
+from prag_ray.pipeline.environment import shared
 
 
 def connect() -> None:
     """Joins the cluster at `RAY_ADDRESS`, or starts Ray here."""
     if not ray.is_initialized():
-        variables = {name: os.environ[name] for name in SHARED}
+        variables = shared()
         options = {"log_to_driver": False, "configure_logging": False}
         with warnings.catch_warnings(action="ignore"):
             if address := os.environ.get("RAY_ADDRESS"):

@@ -28,3 +28,8 @@ def set_defaults() -> None:
         # Despite its name, this makes a local Ray listen on loopback, on any system.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         os.environ.setdefault("RAY_USAGE_STATS_REPORT_URL", "")
+
+
+def shared() -> dict[str, str]:
+    """`SHARED` as this process has it."""
+    return {name: os.environ[name] for name in SHARED}

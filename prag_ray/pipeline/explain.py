@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
 from prag_ray.data import pairs
@@ -13,12 +12,12 @@ from prag_ray.data.output import write_batches
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
 from prag_ray.encode.config import Device
-from prag_ray.errors import UserError
 from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.quarantine import Quarantine
 from prag_ray.pipeline.run import Counts, Run
-from prag_ray.pipeline.workspace import STAGES, require_lasting
+from prag_ray.pipeline.targets import check_target
+from prag_ray.pipeline.workspace import PAIRS, STAGES
 
 #: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
 Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]
@@ -35,7 +34,7 @@ SUMMARY = (
 def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
     def work(out: Location) -> Counts:
         catalogue = run.parts.catalogue
-        shards = np.unique(catalogue.shard_of(catalogue.item[catalogue.part == TEST])).tolist()
+        shards = catalogue.shards_of(catalogue.part == TEST)
         if not shards:
             (out / "explanations" / part(0)).write_table(to_table([]))
         return _explain(run, _test_pieces, polarity, shards, out)
@@ -54,8 +53,8 @@ def clear_old_wordings(run: Run) -> None:
 def explain_file(run: Run, source: Source, target: Location, polarity: Wanted) -> None:
     """Killed and started again with the same arguments, it goes on from the finished pieces."""
     run.require(*STAGES["explain"].needs)
-    check_target(run, source, target)
-    jobs = run.workspace.root / "stages" / "pairs"
+    check_target(run.workspace, target, source)
+    jobs = run.workspace.root / "stages" / PAIRS
     out = jobs / run.workspace.fingerprint(
         "explain", run.settings, digest(source.fingerprint(), polarity)
     )
@@ -73,17 +72,6 @@ def answer_pairs(run: Run, source: Source, polarity: Wanted, out: Location) -> C
             pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
         )
     return _explain(run, _file_pieces, polarity, note.read_json(), out)
-
-
-def check_target(run: Run, source: Source, target: Location) -> None:
-    if target in source.files() or target == Location.of(source.uri):
-        raise UserError(f"--to {target}: that is the input. Choose another name.")
-    if run.workspace.owns(target):
-        raise UserError(
-            f"--to {target}: the workspace keeps its own files there. Choose another name."
-        )
-    require_lasting(target)
-    pairs.check_target(target)
 
 
 def _explain(

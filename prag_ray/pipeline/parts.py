@@ -145,6 +145,11 @@ class Parts:
             self.folder("mirror" if mirror else "retriever"), histories, config, device
         )
 
+    def marginal(self, retriever: "Retriever") -> Marginal:
+        own = retriever.config.tie == self.settings.retriever.tie
+        sample = self.marginal_sample if own else None
+        return Marginal(retriever, self.settings.marginal, self.settings.seed, sample)
+
     def adapter(self) -> Path | None:
         """The workspace's own tuned adapter, or else the one that the settings name."""
         from prag_ray.explain.language_model import starting_adapter
@@ -165,7 +170,7 @@ class Parts:
         estimator = KeywordEstimator(self.folder("keywords"), settings.keywords, dimensions, device)
         return Explainer(
             retriever,
-            Marginal(retriever, settings.marginal, settings.seed, self.marginal_sample),
+            self.marginal(retriever),
             self.strength,
             PaperChooser(retriever.histories, estimator, settings.explain)
             if settings.explain.method == "paper"

@@ -47,7 +47,14 @@ def _group(run: Run, earlier: Parts | None, keep_wordings: bool, out: Location) 
     parts = run.parts
     worker = partial(_grouper, parts, earlier, keep_wordings, out)
     reports = map_shards(run, "points", worker, range(parts.catalogue.shards), out, "cpu")
-    return {name: sum(report[name] for report in reports) for name in reports[0]}
+    counts = {name: sum(report[name] for report in reports) for name in reports[0]}
+    if not any(counts.values()):
+        run.say(
+            "warning",
+            "no sentence gives a reason, so nothing can be explained. Check the column of texts; "
+            "reviews that are not in English also need ratings",
+        )
+    return counts
 
 
 def _fitter(parts: Parts, out: Location, device: Device, threads: int) -> Callable[[int], None]:

@@ -8,11 +8,13 @@ import numpy as np
 from prag_ray.data.location import Location, digest
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TRAIN
-from prag_ray.errors import UserError
-from prag_ray.explain.examples import Example, bundled_examples, read_examples, to_table
+from prag_ray.explain.corrections import read_examples, to_table
+from prag_ray.explain.examples import Example, bundled_examples
 from prag_ray.explain.explanation import Request
 from prag_ray.pipeline.run import Counts, Run
 from prag_ray.pipeline.settings import Settings
+from prag_ray.pipeline.targets import check_new_csv
+from prag_ray.pipeline.workspace import recipe
 
 if TYPE_CHECKING:
     from prag_ray.learn.loop import Lesson
@@ -22,14 +24,11 @@ NEGATIVE_EVERY = 4  # of the drafts, where the predicted ratings would give too 
 
 def write_drafts(run: Run, target: Location) -> None:
     """Drafts for the evidence that random training pairs would be shown, as a CSV file."""
-    from prag_ray.data.output import is_csv, write_csv
+    from prag_ray.data.output import write_csv
     from prag_ray.explain.drafts import draft
     from prag_ray.explain.language_model import LanguageModel
 
-    if target.exists() or not is_csv(target):
-        raise UserError(
-            f"--to {target}: give a new file that ends in .csv, so no correction is lost."
-        )
+    check_new_csv(run.workspace, target, "--to")
     run.require("marginal", "keywords", "points")
     parts, wanted = run.parts, run.settings.tuning.drafts
     catalogue, device = parts.catalogue, parts.local_device()
@@ -73,7 +72,8 @@ def tune(run: Run, source: Source | None) -> None:
         )
 
     summary = "tuned on {examples:,} examples, best after {best_epoch} of {epochs} epochs"
-    run.stage("reader", work, summary.format_map, digest(examples))
+    prompts = recipe(run.settings, ("seed", "reader"))  # so that tuning again heeds them
+    run.stage("reader", work, summary.format_map, digest(examples, prompts))
     run.say("reader", f"the workspace now words with {run.workspace.folder('reader') / 'adapter'}")
 
 

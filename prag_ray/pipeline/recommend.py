@@ -13,10 +13,11 @@ from prag_ray.data.output import write_batches
 from prag_ray.data.read.source import Source
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS
-from prag_ray.pipeline.explain import SESSION, SUMMARY, answer_pairs, check_target
+from prag_ray.pipeline.explain import SESSION, SUMMARY, answer_pairs
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Run
-from prag_ray.pipeline.workspace import STAGES
+from prag_ray.pipeline.targets import check_target
+from prag_ray.pipeline.workspace import SESSIONS, STAGES
 from prag_ray.retrieve.config import SESSION_ITEMS
 
 SHARD_SESSIONS = 2500
@@ -30,8 +31,8 @@ def recommend_file(run: Run, source: Source, target: Location, k: int, explain: 
     from prag_ray.pipeline.shards import map_shards
 
     run.require("ranker", "refit", *(STAGES["explain"].needs if explain else ()))
-    check_target(run, source, target)
-    parts, settings, jobs = run.parts, run.settings, run.workspace.root / "stages" / "lists"
+    check_target(run.workspace, target, source)
+    parts, settings, jobs = run.parts, run.settings, run.workspace.root / "stages" / SESSIONS
     out = jobs / digest(parts.stages, settings.flat(), source.fingerprint(), k, explain)
     events, _ = read_events(
         source, settings.data.dates, settings.events.idle_minutes, source.refuse, asking=True

@@ -115,10 +115,11 @@ class Run:
     ) -> None:
         """Has `work` fill the stage's folder, unless that result is committed already."""
         self.require(*STAGES[name].needs)
+        if self._trial and self.workspace.is_current(name, self.settings):
+            return  # also where an update has carried it over
         fingerprint = self.workspace.fingerprint(name, self.settings, inputs)
         if self.workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
-            if not self._trial:
-                self.say(name, "up to date")
+            self.say(name, "up to date")
             return
         started = time.monotonic()
         counts = work(self.workspace.folder(name, fingerprint))

@@ -77,6 +77,8 @@ class TextScorer:
         table = (self._parts.folder("explain") / "explanations" / part(shard)).read_table()
         answers = {(answer["user"], answer["item"]): answer for answer in table.to_pylist()}
         catalogue, judged = self._catalogue, self._config.judged
+        rows = np.sort(self._rows[turns])
+        given = dict(zip(rows.tolist(), catalogue.features(rows), strict=True))
         records, pairs, requests = [], [], []
         for turn in turns:
             row = int(self._rows[turn])
@@ -85,8 +87,7 @@ class TextScorer:
             if answer["kind"] == "none":
                 continue
             review = readable(next(catalogue.texts(np.array([row]))))
-            given = next(catalogue.features(np.array([row])))
-            feature = (given or "".join(self._vocabulary.top(review, 1))).lower()
+            feature = self._vocabulary.feature(review, given[row])
             pair = {"turn": turn, "row": row, "user": user, "feature": feature, "judged": False}
             ours = {
                 "system": "prag",
@@ -132,11 +133,10 @@ class TextScorer:
 
     @cached_property
     def _mirrors(self) -> list[tuple[Retriever, Marginal]]:
-        settings = self._parts.settings
         retrievers = [
             self._parts.retriever("evidence", self._device, mirror) for mirror in (False, True)
         ]
-        return [(r, Marginal(r, settings.marginal, settings.seed)) for r in retrievers]
+        return [(r, self._parts.marginal(r)) for r in retrievers]
 
     @cached_property
     def _explainer(self) -> Explainer:

@@ -78,7 +78,7 @@ def _choose_strength(run: Run, out: Location) -> Counts:
         rows = np.sort(
             np.random.default_rng(run.settings.seed).permutation(valid)[: config.tuning_pairs]
         )
-        shards = np.unique(parts.catalogue.shard_of(parts.catalogue.item[rows])).tolist()
+        shards = parts.catalogue.shards_of(rows)
         worker = partial(_relevance, parts, rows)
         reports = map_shards(run, "marginal", worker, shards, out, run.settings.compute.device)
         if pairs := [pair for report in reports for pair in report]:

@@ -72,7 +72,7 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
         else:
             run.say("update", "the workspace has these changes already")
 
-    run.workspace.sweep()
+    run.workspace.sweep(erasing=bool(remove))
     clear_old_wordings(run)
     if unknown:
         run.say("update", f"{unknown:,} of those to erase are not here, and will be kept out")
@@ -92,6 +92,12 @@ def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Catalo
         update={"split": "none", "scale": run.parts.catalogue.scale}
     )
     counts = ingest(source, config, run.settings.seed, scratch, erased, may_be_erased=True)
+    had_users = "user" in run.workspace.stages["ingest"]["counts"]["columns"]
+    if had_users and counts["reviews"] and "user" not in counts["columns"]:
+        raise UserError(
+            f"{source}: no column 'user', which the workspace's reviews have. "
+            "Name it with --column user=NAME."
+        )
     for note in set_aside(counts):
         run.say("update", note)
     return Catalogue(scratch) if counts["reviews"] else None

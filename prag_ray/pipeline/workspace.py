@@ -48,6 +48,8 @@ STAGES = {
     "compare": Stage(("evaluate",), command="compare"),
     "report": Stage(("evaluate", "items"), uses=("compare",), command="report"),
 }
+#: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
+WORK = PAIRS, SESSIONS, SYSTEMS = "pairs", "lists", "systems"
 #: The stages that make up each model.
 MODELS = {
     "explainer": Stage(
@@ -250,12 +252,12 @@ class Workspace:
         if newer:
             raise UserError(f"{file}: written by a later release of prag-ray. Upgrade to open it.")
 
-    def sweep(self) -> None:
+    def sweep(self, erasing: bool) -> None:
         """Removes all that is not committed, such as the finished shards of a killed job."""
         for folder in (self.root / "stages").children():
             if folder.name in STAGES:
                 self._sweep(folder.name)
-            elif folder.name in ("pairs", "lists", "systems"):
+            elif folder.name in WORK and erasing:
                 folder.remove()
 
     def _drop(self, stage: str) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from prag_ray.metrics.comparison import QUESTIONS
 from prag_ray.metrics.mauve import INSTALL, is_installed
+from prag_ray.report.page import ROWS
 
 LABELS = {
     "prag": "PRAG, as shipped",
@@ -35,15 +37,9 @@ class Column(NamedTuple):
     style: str = ""
 
 
+_SHOWN = ("entail", "d1", "d2", "entr", "usr", "mauve", "fmr", "relevance")
 _TEXTS = [
-    Column("entail", "Entail", ".1%"),
-    Column("d1", "D-1", ".3f"),
-    Column("d2", "D-2", ".3f"),
-    Column("entr", "ENTR", ".2f"),
-    Column("usr", "USR", ".1%"),
-    Column("mauve", "MAUVE", ".3f"),
-    Column("fmr", "FMR", ".1%"),
-    Column("relevance", "Relevance", ".3f"),
+    *(Column(*row[:3]) for key in _SHOWN for row in ROWS if row[0] == key),
     Column("coverage", "Has text", ".1%"),
     Column("n", "N", ","),
     Column("entail_n", "Judged", ","),
@@ -93,7 +89,7 @@ def tables(figures: Mapping[str, Any]) -> list[Table]:
     main = [name for name in systems if name not in ablations]
     questions = [
         column
-        for name in ("fluency", "informativeness")
+        for name in QUESTIONS
         for column in (Column(name, name.capitalize(), "+d"), Column(f"{name}_n", "N", ","))
     ]
     accuracy = [

@@ -20,9 +20,9 @@ ROWS = [
     ("entr", "ENTR", ".2f", "geometric mean of 1-, 2- and 3-gram entropy, in bits"),
     ("usr", "USR", ".1%", "distinct texts"),
     ("mauve", "MAUVE", ".3f", "likeness to the held-out reviews"),
-    ("fmr", "FMR", ".1%", "texts with the held-out review's top tf-idf word, a proxy feature"),
-    ("fcr", "FCR", ".1%", "proxy features that some text mentions"),
-    ("div", "DIV", ".3f", "proxy features that two texts share; lower is better"),
+    ("fmr", "FMR", ".1%", "texts with the held-out review's feature, or as a proxy its top word"),
+    ("fcr", "FCR", ".1%", "features that some text mentions"),
+    ("div", "DIV", ".3f", "features that two texts share; lower is better"),
     ("n", "Texts scored", ",", ""),
     ("entail_n", "Texts judged", ",", ""),
 ]

@@ -8,7 +8,7 @@ from ray import serve
 from ray.serve.config import BackpressureConfig
 
 from prag_ray.errors import UserError
-from prag_ray.pipeline.environment import SHARED
+from prag_ray.pipeline.environment import shared
 from prag_ray.serve.explaining import Explaining
 from prag_ray.serve.following import Origin
 from prag_ray.serve.gateway import Gateway
@@ -48,7 +48,7 @@ def application(origin: Origin, key: str | None) -> serve.Application:
     config = origin.latest().settings.serve
 
     def deployment(name: str, body: type, requests: int, gpus: float = 0, **options: Any) -> Any:
-        variables = SHARED | {"OMP_NUM_THREADS": "1"}
+        variables = shared() | {"OMP_NUM_THREADS": "1"}
         actor = {"num_cpus": 0, "num_gpus": gpus, "runtime_env": {"env_vars": variables}}
         options |= COMMON | {"max_ongoing_requests": requests, "ray_actor_options": actor}
         return serve.deployment(body, name=name, **options)

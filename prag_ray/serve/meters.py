@@ -23,7 +23,7 @@ class Meters:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def explained(self, answers: Sequence[dict[str, Any]], late: int = 0) -> None:
+    def explained(self, answers: Sequence[dict[str, Any]], late: int) -> None:
         self._late.inc(late)
         for answer in answers:
             self._kinds.labels(answer["kind"], answer["reason"] or "").inc()

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from ray import serve
 
-from prag_ray.data.location import part
 from prag_ray.pipeline.parts import Parts
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
@@ -24,8 +23,7 @@ class _Lister:
     def __init__(self, models: dict[str, Parts], _: object) -> None:
         parts = models["recommender"]
         self._recommender = parts.recommender()
-        items = (parts.folder("items") / "items" / part(0)).read_table().drop_null()
-        self._titles = dict(zip(*items.to_pydict().values(), strict=True))
+        self._titles = parts.titles()
         self.list(Asked([parts.log.items[0]], 1, []))  # compiles the kernels
 
     def list(self, asked: Asked) -> list[dict[str, Any]]:

@@ -14,7 +14,6 @@ BATCH = 16  # requests
 
 class Status(NamedTuple):
     version: str
-    has_model: bool
     problem: str | None
 
 
@@ -22,8 +21,7 @@ class Replica:
     follower: Follower[Any]
 
     async def status(self) -> Status:
-        version, value, _ = self.follower.loaded
-        return Status(version, value is not None, self.follower.problem)
+        return Status(self.follower.loaded[0], self.follower.problem)
 
 
 def apart(work: Callable[[Sequence[T]], Sequence[R]], batch: Sequence[T]) -> list[R | Exception]:

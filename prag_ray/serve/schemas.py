@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from prag_ray.data.config import MAX_ID
 from prag_ray.explain.explanation import Explanation, Wanted
 
 MAX_BODY = 1_000_000  # bytes
 MAX_PAIRS = MAX_K = 100
 MAX_SESSION, MAX_EXCLUDE = 1000, 10_000
-MAX_ID = 1000  # characters
 MAX_DEADLINE_MS = 60_000
 
 Id = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ID)]

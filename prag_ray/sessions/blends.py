@@ -14,7 +14,8 @@ from scipy.special import expit
 from prag_ray.sessions.ranking import CUTOFF
 
 STEPS = 20
-WEIGHTS = np.linspace(0, 1, STEPS + 1, dtype=np.float32)
+GRID = [step / STEPS for step in range(STEPS + 1)]
+WEIGHTS = np.array(GRID, np.float32)
 BLENDS = ("constant", "fixed", "dynamic")
 
 
@@ -52,11 +53,10 @@ def tune_blends(z: np.ndarray, sweep: np.ndarray) -> Blends:
 
     if not len(z):
         return Blends()
-    weights = [step / STEPS for step in range(STEPS + 1)]
     cuts = np.quantile(z, np.linspace(0, 1, 11)).tolist()
-    fixed = winner("fixed", [Blends(threshold=t, below=w) for t, w in product(cuts, weights)])
+    fixed = winner("fixed", [Blends(threshold=t, below=w) for t, w in product(cuts, GRID)])
     return Blends(
-        winner("constant", [Blends(constant=weight) for weight in weights]).constant,
+        winner("constant", [Blends(constant=weight) for weight in GRID]).constant,
         fixed.threshold,
         fixed.below,
         winner("dynamic", [Blends(shift=step / 4) for step in range(-16, 17)]).shift,

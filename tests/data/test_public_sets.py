@@ -134,7 +134,7 @@ def test_nete_keeps_its_splits_and_features_and_needs_trust(saved, tmp_path):
 
 @pytest.mark.parametrize("name", ["logs", "logs/*/part-*", "logs/**/part-*", "l*"])
 def test_a_folder_or_a_glob_is_one_table(saved, tmp_path, name):
-    saved("logs/a/part-10.csv", "TEXT,Item\nlast,007\n")
+    saved("logs/a/part-10.csv", "Review,Item\nlast,007\n")
     saved("logs/a/part-11.csv", "")
     saved("logs/a/_SUCCESS", "done")
     saved("logs/README.txt", "About these files")
@@ -148,7 +148,12 @@ def test_a_folder_or_a_glob_is_one_table(saved, tmp_path, name):
 def test_a_partitioned_folder_keeps_its_keys(tmp_path):
     table = pa.table({"text": ["x", "y"], "item": ["007", "a/b"]})
     pq.write_to_dataset(table, tmp_path, ["item"])
-    assert rows(Source(str(tmp_path))) == table.to_pylist()
+    assert rows(Source(str(tmp_path))) == rows(Source(f"{tmp_path}/*/*")) == table.to_pylist()
+
+
+def test_nested_rows_keep_their_own_ratings_and_nan_is_missing(saved):
+    record = {"asin": "a", "rating": 4.3, "reviews": [{"stars": 1, "text": float("nan")}]}
+    assert rows(saved("a.json", record)) == [{"asin": "a", "stars": "1", "text": None}]
 
 
 def test_files_of_different_tables_are_not_mixed(saved, tmp_path):

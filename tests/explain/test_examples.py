@@ -4,7 +4,8 @@ from prag_ray import UserError
 from prag_ray.data.location import Location
 from prag_ray.data.output import write_csv
 from prag_ray.data.read.source import Source
-from prag_ray.explain.examples import DECLINE, Example, bundled_passages, read_examples, to_table
+from prag_ray.explain.corrections import read_examples, to_table
+from prag_ray.explain.examples import DECLINE, Example, bundled_passages
 from prag_ray.explain.screen import is_personal
 
 

@@ -129,3 +129,10 @@ def test_the_classifiers_work_on_a_new_domain_with_a_new_encoder():
     assert reason[quality > np.quantile(quality, 0.75)].mean() > 0.8  # 0.46 by chance
     assert np.mean((positive > 0.5)[reason] == (labels == "praise")[reason]) > 0.85
     assert classifiers.floor > 0.6  # this encoder's cosines are all high
+
+
+def test_a_copied_review_supports_a_point_once(points_of):
+    copied = (5, "The bed is very comfortable and wonderfully soft.")
+    assert list(points_of(copied, copied, (4, "The bed was soft and really comfortable."))) == [
+        (0, 2)
+    ]

@@ -41,6 +41,7 @@ def test_a_comparison_from_export_to_net_wins(prag, shop, tmp_path):
     status, printed = prag(
         *("compare", ws, "--systems", "NRT,no_marginalisation", "--sheet", tmp_path / "sheet.csv"),
         *("--add", f"mine={texts}", "--add", f"lists={lists}", "--set", "nrt.epochs=3"),
+        *("--export", tmp_path / "out"),
     )
     assert status == 0
     assert "8 are missing" in printed and "3 are missing" in printed
@@ -78,7 +79,8 @@ def test_a_comparison_from_export_to_net_wins(prag, shop, tmp_path):
     wrong = write(tmp_path / "wrong.csv", [rated[0] | {"fluency": "c"}])
     for arguments, message in (
         (("--score", wrong), "'c' is not a, b or same"),
-        (("--sheet", tmp_path / "r.csv"), "does not exist yet"),
+        (("--sheet", tmp_path / "r.csv"), "give a new file"),
+        (("--add", f"gold={tmp_path}/out/reviews"), "held-out reviews themselves"),
         (("--systems", "petra"), "no such system"),
         (("--add", f"peter={texts}"), "no built-in system"),
     ):

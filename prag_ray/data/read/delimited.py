@@ -82,7 +82,7 @@ def _database(reading: Reading) -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def read_sheet(path: Path, reading: Reading) -> Piece:
-    """The first sheet with the best header, as if it had been saved as CSV."""
+    """The one sheet with the best header, as if it had been saved as CSV."""
     try:
         with CalamineWorkbook.from_path(path) as book:
             sheets = [s for name in book.sheet_names if (s := book.get_sheet_by_name(name)).height]

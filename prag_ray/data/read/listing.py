@@ -13,7 +13,7 @@ PARQUET = (".parquet", ".pq")
 JSON = (".json", ".jsonl", ".ndjson")
 SHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
-_TABLES = (".csv", ".tsv", ".inter", *PARQUET, *JSON, *SHEETS)
+_TABLES = (".csv", ".tsv", ".inter", *PARQUET, *JSON, *SHEETS, *ARCHIVES)
 _PERHAPS_TABLES = (".txt", ".dat")  # beside a table, such a file is a note
 _WILD = re.compile(r"[*?[]")
 
@@ -30,6 +30,11 @@ def listed(place: Location) -> list[Location]:
         return [place]
     found = _tables(list(_below(place))) if place.exists() else _matching(place)
     return sorted(found, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), f.path))
+
+
+def fixed_part(place: Location) -> Location:
+    """The folder that a glob searches, or the place itself."""
+    return place if place.exists() or not _WILD.search(place.path) else fixed_part(place.parent)
 
 
 def _tables(files: list[Location]) -> list[Location]:

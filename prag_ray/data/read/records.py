@@ -18,7 +18,9 @@ from prag_ray.data.tables import BATCH_ROWS, scratch_database
 MAX_KEYS = 1000
 ONE_EACH = "Write one JSON object for each row, on its own line or in one array."
 
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
+_decode = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+).decode
 
 
 def read_json(path: Path, reading: Reading) -> Piece:
@@ -61,7 +63,8 @@ def _records(path: Path, reading: Reading) -> Iterator[dict[str, Any]]:
         for inner in record.values():
             first = inner[0] if isinstance(inner, list) and inner else None
             if isinstance(first, dict) and {"item", "text"} & roles_of(*first):
-                return (flat | (row if isinstance(row, dict) else {"": row}) for row in inner)
+                outer = {k: v for k, v in flat.items() if not roles_of(k) & roles_of(*first)}
+                return (outer | (row if isinstance(row, dict) else {"": row}) for row in inner)
         if not flat:
             raise Unreadable(f"a key holds a whole column, or other nested data. {ONE_EACH}")
         return [record]

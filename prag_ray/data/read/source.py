@@ -154,7 +154,14 @@ class Source:
                 f"{' and '.join(list(kinds.values())[:2])} have different columns. "
                 "Name one file, or a glob that matches only the right ones."
             )
-        return joined(list(pieces.values()))
+        first, *others = pieces.values()
+        names = roles(first.schema.names, self.columns)
+
+        def like_first(batch: pa.RecordBatch) -> pa.RecordBatch:
+            own = roles(batch.schema.names, self.columns)
+            return batch.rename_columns({own[role]: name for role, name in names.items()})
+
+        return joined([first, *(piece.changed(like_first) for piece in others)])
 
     def _piece(self, name: str, file: Location, reading: Reading) -> Piece:
         with self._explained(name):
@@ -181,9 +188,8 @@ class Source:
 
     def _keys(self, file: Location) -> dict[str, str]:
         """The columns that a partitioned folder keeps in its paths, as in `split=test/`."""
-        if not file.path.startswith(f"{(root := Location.of(self.uri).path)}/"):
-            return {}
-        return {key: unquote(value) for key, value in _PARTITION.findall(file.path[len(root) :])}
+        below = file.path.removeprefix(listing.fixed_part(Location.of(self.uri)).path)
+        return {key: unquote(value) for key, value in _PARTITION.findall(below)}
 
     def _decoded(self, file: Location, copy: Path) -> Path:
         """A copy of the file as plain UTF-8 with Unix line ends."""

@@ -36,6 +36,7 @@ def add(run: Run, protocol: Protocol, name: str, source: Source, taken: set[str]
         else:
             found = read_explanations(source, batches, protocol.parts.catalogue)
     (home := protocol.home(System(name, _key(protocol, lists)))).parent.remove()
+    protocol.scoring.remove()
     (home / (_LISTS if lists else _TEXTS)).write_json(found)
     run.say(name, _summary(found, "targets" if lists else "test pairs"))
 
@@ -56,7 +57,7 @@ def _key(protocol: Protocol, lists: bool) -> str:
 
 
 def _kept(protocol: Protocol, lists: bool) -> list[str]:
-    folders = (protocol.parts.root / "stages" / "systems").children()
+    folders = protocol.folder.children()
     return [
         f.name
         for f in folders
@@ -85,7 +86,10 @@ def _score_lists(protocol: Protocol, source: Source, batches: pa.RecordBatchRead
 
 
 def _summary(found: Counts, unit: str) -> str:
-    text = f"{found['of'] - found['missing']:,} of {found['of']:,} {unit}"
+    text = f"columns {', '.join(found['columns'])}; "
+    text += f"{found['of'] - found['missing']:,} of {found['of']:,} {unit}"
     if found["missing"]:
         text += f"; {found['missing']:,} are missing, such as {found['example']}"
+    if found.get("blank"):
+        text += f"; {found['blank']:,} have no text"
     return text + (f"; {found['others']:,} rows match none" if found["others"] else "")

@@ -7,12 +7,11 @@ import pyarrow as pa
 
 from prag_ray.data.location import Location
 from prag_ray.data.output import write_batches
-from prag_ray.data.pairs import check_target
 from prag_ray.errors import UserError
 from prag_ray.pipeline.compare.protocol import Protocol
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.score_sessions import target_names
-from prag_ray.pipeline.workspace import require_lasting
+from prag_ray.pipeline.targets import check_target
 
 
 def export(run: Run, protocol: Protocol, target: Location) -> None:
@@ -25,11 +24,10 @@ def export(run: Run, protocol: Protocol, target: Location) -> None:
         files = (parts.folder("events") / "events").children()
         tables["events"] = (file.read_table() for file in files)
         tables["targets"] = iter([target_names(parts)])
-    require_lasting(target)
+    if target.is_file():
+        raise UserError(f"--export {target}: a file. Name a folder.")
     for name in tables:
-        if target.is_file() or run.workspace.owns(target / name):
-            raise UserError(f"--export {target}: holds other data. Name a new folder.")
-        check_target(target / name, "--export")
+        check_target(run.workspace, target / name, flag="--export")
     for name, pieces in tables.items():
         batches = (batch for table in pieces for batch in table.to_batches() or [_empty(table)])
         write_batches(batches, target / name)

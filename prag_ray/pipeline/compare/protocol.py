@@ -13,7 +13,7 @@ from prag_ray.data.splits import TEST
 from prag_ray.explain.vocabulary import Vocabulary
 from prag_ray.metrics import mauve
 from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import recipe
+from prag_ray.pipeline.workspace import SYSTEMS, recipe
 
 ANSWERS = pa.schema({"row": pa.int64(), "text": pa.string(), "rating": pa.float64()})
 
@@ -33,6 +33,9 @@ class Protocol:
 
     parts: Parts
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"parts": self.parts}
+
     @cached_property
     def sample(self) -> np.ndarray:
         """Rows, in the order in which they are judged."""
@@ -45,22 +48,34 @@ class Protocol:
 
     @property
     def shards(self) -> list[int]:
-        catalogue = self.parts.catalogue
-        return np.unique(catalogue.shard_of(catalogue.item[catalogue.part == TEST])).tolist()
+        return self.parts.catalogue.shards_of(self.parts.catalogue.part == TEST)
 
     def rows(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
         """The shard's test rows, and those of them that are in the sample."""
         rows = self.parts.catalogue.rows(shard)
         return rows[self.parts.catalogue.part[rows] == TEST], np.intersect1d(rows, self.sample)
 
+    @property
+    def folder(self) -> Location:
+        return self.parts.root / "stages" / SYSTEMS
+
     def home(self, system: System) -> Location:
-        return self.parts.root / "stages" / "systems" / system.name / system.key
+        return self.folder / system.name / system.key
 
     def result(self, system: System) -> Location:
-        sections = ("compare.pairs", "compare.max_words", "evaluate")
+        """Where its answers are."""
+        sample = recipe(self.parts.settings, ("compare.pairs", "compare.max_words"))
+        return self.home(system) / "results" / sample
+
+    def scores(self, system: System) -> Location:
         stages = [self.parts.stages[stage] for stage in ("embed", "keywords")]
-        key = digest(stages, recipe(self.parts.settings, sections), mauve.is_installed())
-        return self.home(system) / "results" / key
+        key = digest(stages, recipe(self.parts.settings, ("evaluate",)), mauve.is_installed())
+        return self.result(system) / "scores" / key
+
+    @property
+    def scoring(self) -> Location:
+        """For scoring that is under way."""
+        return self.folder / ".scoring"
 
 
 def write_answers(

@@ -6,14 +6,13 @@ from prag_ray.encode.config import Device
 from prag_ray.metrics.scorer import ShardText
 from prag_ray.pipeline.parts import Parts
 from prag_ray.retrieve.closeness import TOP
-from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.strength import personalise
 
 
 class Retrieval:
     def __init__(self, parts: Parts, device: Device) -> None:
         self._parts, self._retriever = parts, parts.retriever("evidence", device)
-        self._marginal = Marginal(self._retriever, parts.settings.marginal, parts.settings.seed)
+        self._marginal = parts.marginal(self._retriever)
 
     def passages(
         self, shard: int, rows: np.ndarray, strength: float | None = None

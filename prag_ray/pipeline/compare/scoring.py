@@ -20,17 +20,12 @@ EXAMPLES = 3
 
 
 def score(run: Run, protocol: Protocol, systems: list[System]) -> None:
-    """Leaves `FIGURES` and `RECORDS` in each system's result."""
+    """Leaves `FIGURES` and `RECORDS` in each system's `scores`."""
     from prag_ray.pipeline.shards import map_shards
 
     results = {system.name: protocol.result(system) for system in systems}
-    out = (
-        protocol.parts.root
-        / "stages"
-        / "systems"
-        / ".scoring"
-        / digest(list(map(str, results.values())))
-    )
+    scores = {system.name: protocol.scores(system) for system in systems}
+    out = protocol.scoring / digest(list(map(str, scores.values())))
     device, seed = run.settings.compute.device, run.settings.seed
     reports = map_shards(
         run, "compare", partial(_scorer, protocol, results), protocol.shards, out, device
@@ -59,11 +54,11 @@ def score(run: Run, protocol: Protocol, systems: list[System]) -> None:
         figures = text_figures(records[name], len(pairs), features, seed) | _ratings(
             protocol, result
         )
-        (result / RECORDS).write_json(records[name])
-        (result / FIGURES).write_json(
+        (scores[name] / RECORDS).write_json(records[name])
+        (scores[name] / FIGURES).write_json(
             figures | ({"mauve": likeness[name]} if name in likeness else {})
         )
-    out.parent.remove()
+    protocol.scoring.remove()
 
 
 def examples(run: Run, protocol: Protocol, out: Location) -> list[Counts]:

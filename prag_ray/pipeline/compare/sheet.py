@@ -1,27 +1,23 @@
 """Human evaluation (the paper's Table 3): a blinded sheet, and its net wins."""
 
 import re
+from collections import deque
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.location import Location, digest
-from prag_ray.data.output import is_csv, write_csv
+from prag_ray.data.output import write_csv
 from prag_ray.data.read.source import Source
 from prag_ray.data.tables import rows_of
 from prag_ray.errors import UserError
-from prag_ray.metrics.comparison import net_wins
+from prag_ray.metrics.comparison import QUESTIONS, net_wins
 from prag_ray.metrics.scorer import Record
 from prag_ray.pipeline.compare.protocol import Protocol
 from prag_ray.pipeline.run import Counts, Run
 
-QUESTIONS = ("fluency", "informativeness")
 _VOTES = {"a": 1, "b": -1} | dict.fromkeys(("same", "tie", "equal", "both", "neither", "="), 0)
-
-
-def check_sheet(run: Run, target: Location) -> None:
-    if not is_csv(target) or target.exists() or run.workspace.owns(target):
-        raise UserError(f"--sheet {target}: name a .csv file that does not exist yet.")
 
 
 def write_sheet(
@@ -30,12 +26,12 @@ def write_sheet(
     """`prag` against each other system in `records`. The key stays in the workspace."""
     parts, rng = protocol.parts, np.random.default_rng(run.settings.seed)
     ours = {record["row"]: record["text"] for record in records["prag"]}
-    duels = [
-        (name, record)
-        for name, theirs in records.items()
-        if name != "prag"
-        for record in [r for r in theirs if r["row"] in ours][: run.settings.compare.sheet_pairs]
-    ]
+    duels, size = [], run.settings.compare.sheet_pairs
+    for turn, name in enumerate(name for name in records if name != "prag"):
+        # Each rival has other pairs, as far as they go: a text that recurs is seen to be PRAG's.
+        shared = deque(record for record in records[name] if record["row"] in ours)
+        shared.rotate(-turn * size)
+        duels += [(name, record) for record in islice(shared, size)]
     if not duels:
         raise UserError(
             "--sheet: no other system has texts yet. Name some with --systems or --add."
@@ -85,12 +81,17 @@ def score_sheet(run: Run, source: Source) -> None:
     figures = {
         system: net_wins(found, run.settings.seed) for system, found in sorted(votes.items())
     }
-    (_folder(run) / "scores.json").write_json(figures)
+    _scores(run).write_json(figures)
     run.say("sheet", f"scored; {blank:,} cells are blank")
 
 
 def human_figures(run: Run) -> dict[str, Counts]:
-    return file.read_json() if (file := _folder(run) / "scores.json").exists() else {}
+    return file.read_json() if (file := _scores(run)).exists() else {}
+
+
+def _scores(run: Run) -> Location:
+    """They are shown until the explainer changes."""
+    return _folder(run) / f"{run.parts.stages.get('explain')}.json"
 
 
 def _folder(run: Run) -> Location:

@@ -19,6 +19,7 @@ from prag_ray.pipeline.compare.variants import ABLATIONS, RETRIEVERS, VARIANTS, 
 from prag_ray.pipeline.explain import clear_old_wordings
 from prag_ray.pipeline.report import report
 from prag_ray.pipeline.run import Counts, Run
+from prag_ray.pipeline.targets import check_new_csv
 from prag_ray.report.comparison import Table, tables
 from prag_ray.sessions.config import MODELS
 
@@ -50,7 +51,7 @@ def compare(run: Run, asked: Asked) -> list[Table]:
             "data.split=random, and users with several reviews."
         )
     if asked.sheet:
-        sheet.check_sheet(run, asked.sheet)
+        check_new_csv(run.workspace, asked.sheet, "--sheet")
     if asked.score:
         sheet.score_sheet(run, asked.score)
     for name, source in asked.add.items():
@@ -86,7 +87,7 @@ def _names(asked: Asked) -> list[str]:
 
 
 def _run_systems(run: Run, protocol: Protocol, names: list[str]) -> dict[str, Location]:
-    """The result of each system that is finished, whether now or before."""
+    """The scores of each system that is finished, whether now or before."""
     own = added.added_texts(protocol)
     systems = [
         *(variant(run, protocol, name) for name in VARIANTS),
@@ -96,9 +97,14 @@ def _run_systems(run: Run, protocol: Protocol, names: list[str]) -> dict[str, Lo
     ]
 
     def is_finished(system: System) -> bool:
-        return (protocol.result(system) / scoring.FIGURES).exists()
+        return (protocol.scores(system) / scoring.FIGURES).exists()
 
-    due = [s for s in systems if (s.name in names or s in own) and not is_finished(s)]
+    def is_wanted(system: System) -> bool:
+        return (
+            system.name in names or system in own or (protocol.result(system) / "answered").exists()
+        )
+
+    due = [system for system in systems if is_wanted(system) and not is_finished(system)]
     for system in due:
         home, result = protocol.home(system), protocol.result(system)
         for stale in {*home.parent.children(), *result.parent.children()} - {home, result}:
@@ -110,7 +116,7 @@ def _run_systems(run: Run, protocol: Protocol, names: list[str]) -> dict[str, Lo
     if due:
         scoring.score(run, protocol, due)
         clear_old_wordings(run)
-    return {system.name: protocol.result(system) for system in filter(is_finished, systems)}
+    return {system.name: protocol.scores(system) for system in filter(is_finished, systems)}
 
 
 def _tabulate(
