@@ -1,6 +1,6 @@
-"""The stage `embed` beside two bare processes: python benchmarks/ray_overhead.py REVIEWS
+"""The stage `embed` beside two bare processes: python benchmarks/ray_overhead.py DIR
 
-Both times include start-up.
+DIR has been ingested and not yet embedded. Both times include start-up.
 """
 
 import multiprocessing
@@ -31,10 +31,9 @@ def embed(folder: Location, out: Location, piece: int) -> None:
     write_piece(catalogue, piece, embedded(catalogue, catalogue.piece_rows(piece), encoder), out)
 
 
-def main(reviews: str) -> None:
+def main(workspace: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        prag("ingest", f"{scratch}/ws", "--reviews", reviews)
-        folder, out = Workspace(f"{scratch}/ws").folder("ingest"), Location.of(scratch)
+        folder, out = Workspace(workspace).folder("ingest"), Location.of(scratch)
         catalogue, rates = loaded(folder)[0], Rates("reviews")
 
         def bare() -> None:
@@ -43,7 +42,7 @@ def main(reviews: str) -> None:
             join_matrices(catalogue, out)
 
         rates.time("bare processes", len(catalogue.item), bare)
-        command = partial(prag, "embed", f"{scratch}/ws", f"--set=compute.actors={PROCESSES}")
+        command = partial(prag, "embed", workspace, f"--set=compute.actors={PROCESSES}")
         rates.time("prag embed", len(catalogue.item), command)
 
 
