@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ UNRATED = Scale(0.0, 0.0)  # of reviews without ratings, which all count as 0
 _USUAL = [(0, 1), (-1, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100)]
 
 
+@lru_cache(maxsize=1024)
 def parse_rating(cell: str) -> float | None:
     """The number in `4`, `4,5`, `4/5`, `4.0 out of 5 stars` or `true`."""
     if match := _RATING.fullmatch(unicodedata.normalize("NFKC", cell).strip()):
