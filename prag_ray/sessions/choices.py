@@ -34,5 +34,5 @@ def examples(trials: Arrays) -> Examples:
 def _ranks(ranker: Ranker, slates: Examples, threads: int) -> list[int]:
     if not len(slates.sizes):
         return []
-    scores = np.split(ranker.scores(slates.features, threads), np.cumsum(slates.sizes)[:-1])
+    scores = np.split(ranker.scores(slates.features), np.cumsum(slates.sizes)[:-1])
     return list(map(rank_of, scores, slates.places))

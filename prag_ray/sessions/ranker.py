@@ -6,6 +6,7 @@ import numpy as np
 
 from prag_ray.data.location import Location
 from prag_ray.sessions.config import RankerConfig
+from prag_ray.sessions.forest import Forest
 from prag_ray.sessions.ranking import CUTOFF
 
 FILE = "ranker.txt"
@@ -24,7 +25,7 @@ class Ranker:
     def __init__(self, text: str) -> None:
         import lightgbm
 
-        self._text, self._trees = text, lightgbm.Booster(model_str=text)
+        self._text, self._trees = text, Forest(lightgbm.Booster(model_str=text).dump_model())
 
     @classmethod
     def fit(cls, examples: Examples, config: RankerConfig, seed: int, threads: int) -> "Ranker":
@@ -58,5 +59,5 @@ class Ranker:
     def save(self, folder: Location) -> None:
         (folder / FILE).write_bytes(self._text.encode())
 
-    def scores(self, features: np.ndarray, threads: int = 1) -> np.ndarray:
-        return np.asarray(self._trees.predict(features, num_threads=threads))
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        return self._trees.scores(features)

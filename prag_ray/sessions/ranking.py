@@ -5,28 +5,50 @@ from numba import njit
 
 CUTOFF = 20
 
+_GROUP = 64
+
 
 @njit(cache=True)
 def best(scores: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:
     """The places of the `count` highest scores. Of equal ones, the least `order` comes first."""
     kept = np.empty(min(count, len(scores)), np.int64)
-    size, floor = 0, -np.inf
-    for new in range(len(scores) if count else 0):
-        score = scores[new]
-        if score < floor or score == -np.inf:
-            continue
-        if size < len(kept):
-            size += 1
-        elif score == floor and order[new] > order[kept[-1]]:
-            continue
-        place = size - 1
-        while place and (scores[kept[place - 1]], -order[kept[place - 1]]) < (score, -order[new]):
-            kept[place] = kept[place - 1]
-            place -= 1
-        kept[place] = new
-        if size == len(kept):
-            floor = scores[kept[-1]]
+    if not len(kept):
+        return kept
+    # Each group has a score as high as its top, so the groups with lower tops can be skipped.
+    tops, size, floor = _tops(scores), 0, -np.inf
+    if len(tops) > count:
+        floor = np.partition(tops, len(tops) - count)[len(tops) - count]
+    for group in np.flatnonzero(tops >= floor):
+        for new in range(group, len(scores), len(tops)):
+            score = scores[new]
+            if score < floor or score == -np.inf:
+                continue
+            if size < len(kept):
+                size += 1
+            elif score == floor and order[new] > order[kept[-1]]:
+                continue
+            place = size - 1
+            while place and (scores[kept[place - 1]], -order[kept[place - 1]]) < (
+                score,
+                -order[new],
+            ):
+                kept[place] = kept[place - 1]
+                place -= 1
+            kept[place] = new
+            if size == len(kept):
+                floor = scores[kept[-1]]
     return kept[:size]
+
+
+@njit(cache=True)
+def _tops(scores: np.ndarray) -> np.ndarray:
+    """Of groups that take every nth score, as their maxima are found side by side."""
+    tops = scores[: max(1, len(scores) // _GROUP)].copy()
+    for start in range(len(tops), len(scores), len(tops)):
+        some = scores[start : start + len(tops)]
+        for group in range(len(some)):
+            tops[group] = some[group] if some[group] > tops[group] else tops[group]
+    return tops
 
 
 def rank_of(scores: np.ndarray, target: int) -> int:

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from prag_ray.data.catalogue import Ids
 from prag_ray.sessions.blends import WEIGHTS, Blends, mix
@@ -54,7 +53,8 @@ class Recommender:
             return signals.gru
         if model == "ranker" and self._ranker:
             slate, scores = self._slates.of(signals), signals.gru - signals.gru.max()
-            scores[slate.items] = softmax(self._ranker.scores(slate.features))
+            logits = self._ranker.scores(slate.features)
+            scores[slate.items] = (odds := np.exp(logits - logits.max())) / odds.sum()
             return scores
         return mix(*signals.scaled, WEIGHTS[self.blends.step(model, np.array(signals.z))])
 

@@ -68,3 +68,13 @@ def test_the_best_are_those_of_a_full_sort(values, count):
 
 def test_ties_count_against_the_target():
     assert [rank_of(np.array([3, 1, 3, 0, 0]), target) for target in range(5)] == [2, 3, 2, 5, 5]
+
+
+@pytest.mark.parametrize("count", [0, 3, 20, 9000])
+def test_skipping_groups_loses_none_of_the_best(count):
+    rng = np.random.default_rng(count)
+    scores, order = rng.poisson(0.01, 8000).astype(np.float32), rng.permutation(8000)
+    scores[:300] = -np.inf
+    assert (
+        best(scores, order, count).tolist() == np.lexsort((order, -scores))[:7700][:count].tolist()
+    )
