@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --durations 15
 
-.PHONY: demo test browser
+.PHONY: demo test test-slow browser lint suite
 
 demo: .venv/ready
 	$(BIN)/prag demo
@@ -9,11 +10,20 @@ demo: .venv/ready
 test:
 	$(MAKE) --jobs 2 .venv/ready browser
 	@if [ -e .no-browser ]; then rm .no-browser; $(BIN)/playwright install chromium; fi
+	$(MAKE) --jobs 2 lint suite
+
+lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
-	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+suite:
+	$(PYTEST) -m 'not slow' --numprocesses 2 --dist loadgroup
+
+# Whole runs that are killed in every stage, or that lose one of three nodes.
+test-slow: .venv/ready
+	$(PYTEST) -m slow
 
 # One test drives a browser: one that is installed, Debian's if this is root, or Playwright's.
 browser:

@@ -39,6 +39,7 @@ def main(_: str, port: str) -> None:
     options = COMMON | {"max_ongoing_requests": 384, "ray_actor_options": {"num_cpus": 0}}
     backends = (serve.deployment(Backend, name=name, **options).bind() for name in "ab")
     serve.run(serve.deployment(serve.ingress()(Gateway), **options).bind(*backends))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     signal.pause()
 
 

@@ -50,7 +50,7 @@ class Model:
             raise UserError(f"k={k!r}: give a whole number from 1.")
         items = _ids("session", session)
         listed = self._recommender.recommend(items, k, _ids("exclude", exclude))
-        answers = [found._to_json() for found in listed]
+        answers = [found._asdict() for found in listed]
         if explain:
             requests = [Request(_id(user), found.item, "positive", items) for found in listed]
             for answer, why in zip(answers, self._explainer.explain(requests), strict=True):

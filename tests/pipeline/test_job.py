@@ -67,6 +67,7 @@ def nodes(s3, tmp_path_factory):
         yield started
 
 
+@pytest.mark.slow
 def test_gpu_actors_share_a_card_and_too_many_get_a_message(nodes):
     command = [sys.executable, "-c", PLACEMENT]
     run = subprocess.run(command, env=nodes[0], capture_output=True, text=True, timeout=200)
@@ -76,6 +77,7 @@ def test_gpu_actors_share_a_card_and_too_many_get_a_message(nodes):
     assert "3 wanted, each with a CPU and 0.5 GPU, but Ray has room for 2" in second
 
 
+@pytest.mark.slow
 def test_a_job_that_loses_a_node_gives_the_same_citations(
     nodes, shop, sample, small, warm_workers, tmp_path, monkeypatch
 ):

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pyarrow.parquet as pq
+import pytest
 
 from prag_ray.pipeline.workspace import Workspace
 
@@ -22,6 +23,7 @@ UNDER_WAY = {
 }
 
 
+@pytest.mark.slow
 def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small, tmp_path):
     """One run serves both claims: it is killed in every stage, and its test reviews are garbled."""
     folder, log, changed = tmp_path / "ws", tmp_path / "log", tmp_path / "changed.csv"
