@@ -19,7 +19,8 @@ import numpy as np
 import psutil
 from service import Service
 
-SESSIONS, CLIENTS, SECONDS = 300, 16, 10
+SESSIONS, TURN = 300, 20
+CLIENTS, ROUNDS, SECONDS = 16, 4, 4
 Results = list[tuple[int, float]]  # status and milliseconds
 
 
@@ -61,14 +62,29 @@ def show(name: str, results: Results) -> float:
     return median
 
 
-def measure(name: str, service: Service, bodies: list[dict]) -> tuple[float, float]:
-    """The warm median for one client, and the requests a second for many."""
-    show(f"{name}, cold", asyncio.run(in_turn(service.url, iter(bodies[:100]), 1)))
-    asyncio.run(in_turn(service.url, (body | {"deadline_ms": 60_000} for body in bodies), 4))
-    median = show(f"{name}, warm", asyncio.run(in_turn(service.url, iter(bodies * 3), 1)))
-    busy = asyncio.run(in_turn(service.url, itertools.cycle(bodies), CLIENTS, SECONDS))
-    show(f"{name}, {len(busy) / SECONDS:.0f}/s", busy)
-    return median, len(busy) / SECONDS
+def measure(services: dict[str, Service], bodies: list[dict]) -> float:
+    """The services take turns, so that a machine whose speed drifts slows both alike.
+
+    Returns the requests a second of the last.
+    """
+    warm, busy = ({name: Results() for name in services} for _ in range(2))
+    for name, service in services.items():
+        show(f"{name}, cold", asyncio.run(in_turn(service.url, iter(bodies[:100]), 1)))
+        asyncio.run(in_turn(service.url, (body | {"deadline_ms": 60_000} for body in bodies), 4))
+    for start in range(0, 2 * len(bodies), TURN):
+        for name, service in services.items():
+            some = (bodies * 2)[start : start + TURN]
+            warm[name] += asyncio.run(in_turn(service.url, iter(some), 1))
+    endless = itertools.cycle(bodies)
+    for _ in range(ROUNDS):
+        for name, service in services.items():
+            busy[name] += asyncio.run(in_turn(service.url, endless, CLIENTS, SECONDS))
+    base, median = (show(f"{name}, warm", results) for name, results in warm.items())
+    base_rate, rate = (len(results) / ROUNDS / SECONDS for results in busy.values())
+    for name, results in busy.items():
+        show(f"{name}, {len(results) / ROUNDS / SECONDS:.0f}/s", results)
+    print(f"adds {median - base:.1f} ms; holds {rate / base_rate:.2f} of the throughput")
+    return rate
 
 
 def overload(service: Service, bodies: list[dict], capacity: float) -> None:
@@ -99,13 +115,11 @@ def main(folder: str, *flags: str) -> None:
     ).fetchall()
     extra = {"k": 10, "explain": True} if Path(folder, "reviews").exists() else {}
     bodies = [{"session": items[:1000], **extra} for (items,) in sessions]
-    with Service([], os.environ, [str(Path(__file__).with_name("empty_service.py"))]) as empty:
-        base_median, base_rate = measure("empty", empty, bodies)
-    started = time.monotonic()
+    started, nothing = time.monotonic(), [str(Path(__file__).with_name("empty_service.py"))]
     with Service([folder], os.environ) as service:
         print(f"ready after {time.monotonic() - started:.0f} s")
-        median, rate = measure("prag", service, bodies)
-        print(f"adds {median - base_median:.1f} ms; holds {rate / base_rate:.2f} of the throughput")
+        with Service([], os.environ, nothing) as empty:
+            rate = measure({"empty": empty, "prag": service}, bodies)
         if "overload" in flags:
             overload(service, bodies, rate)
 

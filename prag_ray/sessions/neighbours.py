@@ -6,6 +6,7 @@ from scipy import sparse
 
 from prag_ray.data.sessions import Sessions
 from prag_ray.sessions.config import NeighboursConfig
+from prag_ray.sessions.ranking import highest
 
 #: In `wknn`, a weight falls to 1/e over this many steps of the current session,
 HISTORY_STEPS = 3.0
@@ -73,10 +74,16 @@ def _nearest(similarity: np.ndarray, count: int) -> np.ndarray:
     """The places of the `count` highest, in their order. The first of equal ones are kept."""
     if len(similarity) <= count:
         return np.arange(len(similarity))
-    floor = -np.partition(-similarity, count - 1)[count - 1]
-    kept = similarity > floor
-    kept[np.flatnonzero(similarity == floor)[: count - kept.sum()]] = True
-    return np.flatnonzero(kept)
+    floor = highest(similarity, count)
+    kept, size, ties = np.empty(count, np.int64), 0, count
+    for value in similarity:
+        ties -= value > floor
+    for place, value in enumerate(similarity):
+        if value > floor or (value == floor and ties > 0):
+            ties -= value == floor
+            kept[size] = place
+            size += 1
+    return kept
 
 
 @njit(cache=True)
@@ -91,7 +98,8 @@ def _summed(
             size += 1
         else:
             votes[slots[item]] += vote
-    slots[items[:size]] = -1
+    for i in range(size):
+        slots[items[i]] = -1
     return items[:size], votes[:size].astype(np.float32)
 
 
@@ -108,10 +116,14 @@ def _sknn(
 ) -> tuple[np.ndarray, np.ndarray]:
     own = np.unique(session)
     found, shared, _ = _newest(own, np.ones(len(own)), posting_starts, postings, sample)
-    sizes = starts[found + 1] - starts[found]
-    similarity = np.sqrt(shared * shared / (len(own) * sizes))  # so that equal ratios tie exactly
+    similarity, total = shared, 0
+    for n, other in enumerate(found):  # squared, so that equal ratios tie exactly
+        similarity[n] = shared[n] ** 2 / (len(own) * (starts[other + 1] - starts[other]))
     kept = _nearest(similarity, count)
-    items, votes, size = np.empty(sizes[kept].sum(), np.int64), np.empty(sizes[kept].sum()), 0
+    for n in kept:
+        similarity[n] = np.sqrt(similarity[n])
+        total += starts[found[n] + 1] - starts[found[n]]
+    items, votes, size = np.empty(total, np.int64), np.empty(total), 0
     for n in kept:
         for place in range(starts[found[n]], starts[found[n] + 1]):
             items[size], votes[size] = members[place], similarity[n]

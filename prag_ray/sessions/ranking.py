@@ -17,7 +17,7 @@ def best(scores: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:
     # Each group has a score as high as its top, so the groups with lower tops can be skipped.
     tops, size, floor = _tops(scores), 0, -np.inf
     if len(tops) > count:
-        floor = np.partition(tops, len(tops) - count)[len(tops) - count]
+        floor = highest(tops, count)
     for group in np.flatnonzero(tops >= floor):
         for new in range(group, len(scores), len(tops)):
             score = scores[new]
@@ -41,9 +41,27 @@ def best(scores: np.ndarray, order: np.ndarray, count: int) -> np.ndarray:
 
 
 @njit(cache=True)
+def highest(values: np.ndarray, nth: int) -> float:
+    """The nth highest value. Unlike `np.partition`, it has no branch to mispredict on each one."""
+    left, size = values.copy(), len(values)
+    while True:
+        pivot, above, equal = left[size // 2], 0, 0
+        for i in range(size):
+            above += left[i] > pivot
+            equal += left[i] == pivot
+        if above < nth <= above + equal or not equal:
+            return pivot
+        upper, kept = nth <= above, 0
+        for i in range(size):
+            left[kept] = value = left[i]
+            kept += (value > pivot) if upper else (value < pivot)
+        size, nth = kept, nth if upper else nth - above - equal
+
+
+@njit(cache=True)
 def _tops(scores: np.ndarray) -> np.ndarray:
     """Of groups that take every nth score, as their maxima are found side by side."""
-    tops = scores[: max(1, len(scores) // _GROUP)].copy()
+    tops = scores[: max(_GROUP, len(scores) // _GROUP)].copy()
     for start in range(len(tops), len(scores), len(tops)):
         some = scores[start : start + len(tops)]
         for group in range(len(some)):
