@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 from service import Service
 
-SESSIONS, TURN = 300, 20
+SESSIONS, EXPLAINED, TURN = 300, 30, 20  # all the points of explained ones must be worded first
 CLIENTS, ROUNDS, SECONDS = 16, 4, 4
 Results = list[tuple[int, float]]  # status and milliseconds
 
@@ -71,10 +71,10 @@ def measure(services: dict[str, Service], bodies: list[dict]) -> float:
     for name, service in services.items():
         show(f"{name}, cold", asyncio.run(in_turn(service.url, iter(bodies[:100]), 1)))
         asyncio.run(in_turn(service.url, (body | {"deadline_ms": 60_000} for body in bodies), 4))
-    for start in range(0, 2 * len(bodies), TURN):
+    for start in range(0, SESSIONS, TURN):
         for name, service in services.items():
-            some = (bodies * 2)[start : start + TURN]
-            warm[name] += asyncio.run(in_turn(service.url, iter(some), 1))
+            some = itertools.islice(itertools.cycle(bodies), start, start + TURN)
+            warm[name] += asyncio.run(in_turn(service.url, some, 1))
     endless = itertools.cycle(bodies)
     for _ in range(ROUNDS):
         for name, service in services.items():
@@ -104,7 +104,7 @@ def overload(service: Service, bodies: list[dict], capacity: float) -> None:
     show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
     for name in ("recommender", "explainer"):
         next(p for p in family.children(True) if f"prag:{name}" in p.cmdline()[0]).kill()
-        show(f"{name} killed", asyncio.run(at_rate(service.url, endless, 10, 30)))
+        show(f"{name} killed", asyncio.run(at_rate(service.url, endless, 10, 15)))
         show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
 
 
@@ -115,6 +115,7 @@ def main(folder: str, *flags: str) -> None:
     ).fetchall()
     extra = {"k": 10, "explain": True} if Path(folder, "reviews").exists() else {}
     bodies = [{"session": items[:1000], **extra} for (items,) in sessions]
+    bodies = bodies[:EXPLAINED] if extra else bodies
     started, nothing = time.monotonic(), [str(Path(__file__).with_name("empty_service.py"))]
     with Service([folder], os.environ) as service:
         print(f"ready after {time.monotonic() - started:.0f} s")

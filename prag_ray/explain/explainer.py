@@ -51,12 +51,16 @@ class Explainer:
             shown = edit(candidates, wordings, self._config.max_doubt)
         return [_filled(a, *s) if s else a for a, s in zip(answers, shown, strict=True)]
 
-    def recalled(self, answer: Explanation, points: list[Point]) -> Explanation | None:
-        """What `worded` gives, or None if that needs a model."""
+    def recalled(
+        self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]
+    ) -> list[Explanation | None]:
+        """What `worded` gives, with None for each pair that would need a model."""
         try:
-            return self.worded([answer], [points], self.wordings.from_memory())[0]
+            return [*self.worded(answers, candidates, self.wordings.from_memory())]
         except Unworded:
-            return None
+            if len(answers) == 1:
+                return [None]
+            return [self.recalled([a], [c])[0] for a, c in zip(answers, candidates, strict=True)]
 
     def quoted(
         self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]

@@ -117,8 +117,8 @@ def _load(models: dict[str, Parts], earlier: "Explainer | None") -> "Explainer":
 def _pairs(requests: list[Request], explainer: "Explainer | None") -> list[Pair] | None:
     if explainer is None:
         return None
-    found = zip(*explainer.candidates(requests), strict=True)
-    return [Pair(explainer, *pair, explainer.recalled(*pair)) for pair in found]
+    found = explainer.candidates(requests)
+    return [Pair(explainer, *pair) for pair in zip(*found, explainer.recalled(*found), strict=True)]
 
 
 def _quoted(pairs: Sequence[Pair]) -> list[Explanation]:

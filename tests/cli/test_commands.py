@@ -14,10 +14,13 @@ def snapshot(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
+OPTIONAL = {"reader", "erased", "compare"}
+
+
 def test_a_second_run_skips_every_stage_and_mends_the_views(copy, shop, prag):
     shutil.rmtree(copy / "explanations")
     status, printed = prag("run", copy, "--set", "compute.actors=2")
-    assert (status, printed.count("up to date")) == (0, len(STAGES) - 1)  # the reader is not tuned
+    assert (status, printed.count("up to date")) == (0, len(STAGES.keys() - OPTIONAL))
     assert "Try: prag explain" in printed
     assert pq.read_table(copy / "explanations") == pq.read_table(shop / "explanations")
     assert Workspace(copy).settings().compute.actors == 2
@@ -77,7 +80,7 @@ def test_a_file_of_pairs_keeps_its_order_and_columns(copy, prag, tmp_path):
     ("arguments", "message"),
     [
         ("run {ws} --reviews {tmp}/missing.csv", "missing.csv: no such file"),
-        ("run {ws} --reviews {tmp}/pairs.csv", "--column user=NAME"),
+        ("run {ws} --reviews {tmp}/pairs.csv", "--column text=NAME"),
         ("run {ws} --set retriever.layers=many", "retriever.layers=many"),
         ("run {ws} --config fast", "default, gpu, paper"),
         ("run {tmp}/new", "--reviews"),
@@ -87,7 +90,7 @@ def test_a_file_of_pairs_keeps_its_order_and_columns(copy, prag, tmp_path):
         ("evaluate {ws} --set retriever.layers=1", "`prag train` first"),
         ("explain {tmp}/new --item a", "no trained explainer"),
         ("explain {ws} --item a --set retriever.layers=1", "trained with another value"),
-        ("reader draft {ws} --to {tmp}/pairs.csv", "no correction is lost"),
+        ("reader draft {ws} --to {tmp}/pairs.csv", "no work is lost"),
         ("reader tune {ws} --examples {tmp}/pairs.csv", "no column 'polarity'"),
         ("evaluate {ws} --set evaluate.judge_model=cross-encoder/nli-deberta-v3-xsmall", "gates"),
         ("explain {ws} --user a", "--user needs --item"),
