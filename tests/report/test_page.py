@@ -16,6 +16,7 @@ def test_users_text_stays_text():
         metrics={},
         settings={"a": MARKUP},
         charts={},
+        comparison=[],
         examples=[example],
     )
     assert "<img" not in page
