@@ -47,6 +47,9 @@ class Point:
     quality: float = 1.0
     one_of_many: bool = False
 
+    def __hash__(self) -> int:
+        return hash(self.evidence)  # a tenth of the cost of all the fields
+
 
 def renumbered(points: pa.Table, lineage: Lineage) -> pa.Table:
     """The points of the items that an update has left alone, with its codes."""

@@ -90,6 +90,8 @@ CLICKS = [("b", 9), ("a", 5)]  # out of order
 LOGS = {
     "diginetica.csv": ["sessionId;userId;itemId;timeframe;eventdate"]
     + [f"1;NA;{item};{t * 1000};2024-02-13" for item, t in CLICKS],
+    "spaced.csv": ["sessionId; userId; itemId; timeframe; eventdate"]
+    + [f"1; NA; {item}; {t * 1000}; 2024-02-13" for item, t in CLICKS],
     "retailrocket.csv": ["timestamp,visitorid,event,itemid,transactionid"]
     + [f"{(DAY + t) * 1000},1,view,{item}," for item, t in CLICKS],
     "yoochoose.dat": [f"1,{iso(DAY + t)},{ord(item)},0" for item, t in CLICKS],

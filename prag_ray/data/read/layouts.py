@@ -36,6 +36,6 @@ def _diginetica(clock: Clock, batch: pa.RecordBatch) -> pa.RecordBatch:
     offsets = pc.if_else(pc.match_substring_regex(offsets, r"^\d{1,12}(\.0*)?$"), offsets, None)
     times = pc.add(pa.array(starts, from_pandas=True), offsets.cast(pa.float64()))
     if user := named(batch.schema.names, ["userId"]):
-        users = pc.replace_substring_regex(text_of(batch[user]), "^NA$", "")
+        users = pc.replace_substring_regex(text_of(batch[user]), r"^\s*NA\s*$", "")
         batch = batch.set_column(batch.schema.get_field_index(user), user, users)
     return batch.append_column("time", times.cast(pa.int64()))
