@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import torch
 
-from prag_ray.data.location import digest
+from prag_ray.data.hashes import digest
 from prag_ray.data.passages import readable
 from prag_ray.data.splits import TEST
 from prag_ray.explain.explanation import Request

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import safetensors.numpy
 
-from prag_ray.data.location import Location, hash64, part
+from prag_ray.data.hashes import hash64
+from prag_ray.data.location import Location, part
 from prag_ray.data.ratings import Scale
 
 UNKNOWN = -1

@@ -7,7 +7,8 @@ import safetensors.numpy
 
 from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.config import ANONYMOUS, COPY_LENGTH
-from prag_ray.data.location import Location, hash64
+from prag_ray.data.hashes import hash64
+from prag_ray.data.location import Location
 from prag_ray.data.passages import readable
 from prag_ray.data.read.source import Source
 from prag_ray.data.tables import rows_of

@@ -1,13 +1,12 @@
 """Files and folders on a local disk or in an object store."""
 
-import hashlib
 import json
 import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -16,39 +15,10 @@ from urllib.parse import quote, urlsplit
 import pyarrow as pa
 import pyarrow.fs as pafs
 import pyarrow.parquet as pq
-from filelock import FileLock
 
+from prag_ray.data.cache import cached
+from prag_ray.data.hashes import digest
 from prag_ray.errors import UserError
-
-
-def digest(*parts: Any) -> str:
-    """A short, stable hash of values that JSON can hold."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def hash64(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
-
-
-def cached(key: str, make: Callable[[Path], object], alone: bool = False) -> Path:
-    """A path in this machine's cache, which `make` writes once however many processes ask.
-
-    If `alone`, it replaces the other entries of its folder.
-    """
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "prag-ray"
-    path, draft = home / key, home / f"{key}.draft"
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
-            if not path.exists():
-                shutil.rmtree(draft, ignore_errors=True)
-                make(draft)
-                draft.rename(path)
-                for other in path.parent.iterdir() if alone else ():
-                    if other != path and not other.suffix:
-                        with suppress(FileNotFoundError):
-                            Location.of(other).remove()
-    return path
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from prag_ray.data.config import ANONYMOUS, MAX_ID
 from prag_ray.data.erasure import Erased
-from prag_ray.data.location import digest, hash64
+from prag_ray.data.hashes import digest, hash64
 from prag_ray.data.passages import readable
 from prag_ray.data.ratings import UNRATED, Scale, parse_rating
 from prag_ray.data.read.source import Source

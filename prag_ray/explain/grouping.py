@@ -26,7 +26,7 @@ from prag_ray.explain.points import POINTS, SUPPORTERS
 LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a long sentence
 FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
 SURE = 0.7  # of a passage's polarity
-READY_BONUS = 0.05  # for a lead that could be quoted as it is
+QUOTABLE_BONUS = 0.05  # for a lead that could be quoted as it is
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
 
 #: The passages of some rows, a piece at a time.
@@ -76,7 +76,7 @@ class Grouper:
         kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
         ready = np.zeros(len(texts), bool)
         ready[kept] = [screen.is_printable(texts[i]) for i in kept]
-        kept = kept[np.argsort(-(quality + READY_BONUS * ready)[kept], kind="stable")]
+        kept = kept[np.argsort(-(quality + QUOTABLE_BONUS * ready)[kept], kind="stable")]
         reach = _reach(vectors[kept], vectors[:REACH_PASSAGES], rows[:REACH_PASSAGES])
 
         stems = [content(text) for text in texts]

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 
 _ROWS = pa.schema({"key": pa.string(), "review_id": pa.string(), "answer": pa.string()})
 _key = lru_cache(maxsize=65536)(digest)

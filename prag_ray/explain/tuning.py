@@ -9,7 +9,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.encode.batches import by_length
 from prag_ray.encode.pretrained import fast_dtype
 from prag_ray.explain.config import ReaderConfig, TuningConfig

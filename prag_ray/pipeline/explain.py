@@ -7,7 +7,8 @@ from functools import partial
 import pyarrow as pa
 
 from prag_ray.data import pairs
-from prag_ray.data.location import Location, digest, part
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location, part
 from prag_ray.data.output import write_batches
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST

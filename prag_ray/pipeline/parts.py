@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.location import Location, digest, part
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location, part
 from prag_ray.data.sessions import EventLog
 from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.encode.config import Device

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.location import Location, cached, digest, part
+from prag_ray.data.cache import cached
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location, part
 from prag_ray.data.passages import readable
 from prag_ray.data.revision import Lineage
 from prag_ray.encode.config import Device

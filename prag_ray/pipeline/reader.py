@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TRAIN
 from prag_ray.explain.corrections import read_examples, to_table

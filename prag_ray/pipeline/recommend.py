@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from prag_ray.data import pairs
 from prag_ray.data.events import codes, read_events
-from prag_ray.data.location import Location, digest, part
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location, part
 from prag_ray.data.output import write_batches
 from prag_ray.data.read.source import Source
 from prag_ray.encode.config import Device

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import safetensors.numpy
 
-from prag_ray.data.location import Location, cached, digest
+from prag_ray.data.cache import cached
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.errors import UserError
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.tracking import cause

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from prag_ray.data.location import Location, cached, digest
+from prag_ray.data.cache import cached
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.data.read.source import Source
 from prag_ray.data.sample import sample_files
 from prag_ray.errors import UserError

@@ -10,8 +10,9 @@ import safetensors.numpy
 
 from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.erasure import Erased
+from prag_ray.data.hashes import digest
 from prag_ray.data.ingest import ingest
-from prag_ray.data.location import Location, digest, part
+from prag_ray.data.location import Location, part
 from prag_ray.data.read.source import Source
 from prag_ray.data.revision import Lineage, revise
 from prag_ray.errors import UserError

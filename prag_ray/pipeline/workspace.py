@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.encode.pretrained import identity
 from prag_ray.errors import UserError
 from prag_ray.pipeline.lease import exclusive

@@ -20,7 +20,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.data.read import listing
 from prag_ray.data.read.columns import NAMES, named, roles
 from prag_ray.data.read.delimited import read_csv, read_sheet

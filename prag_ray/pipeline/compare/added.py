@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
 from prag_ray.data.submissions import read_explanations, read_lists

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.data.splits import TEST, TRAIN
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.baselines.targets import Targets
-from prag_ray.data.location import Location, digest, part
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location, part
 from prag_ray.data.splits import TEST
 from prag_ray.explain.vocabulary import Vocabulary
 from prag_ray.metrics import mauve

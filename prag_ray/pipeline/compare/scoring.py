@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.metrics import mauve
 from prag_ray.metrics.comparison import rating_figures, text_figures

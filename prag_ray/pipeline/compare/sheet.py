@@ -7,7 +7,8 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.data.output import write_csv
 from prag_ray.data.read.source import Source
 from prag_ray.data.tables import rows_of

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from prag_ray.data.location import Location, digest
+from prag_ray.data.hashes import digest
+from prag_ray.data.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import Request
 from prag_ray.pipeline.compare.protocol import Protocol, System, write_answers
