@@ -101,6 +101,8 @@ def overload(service: Service, bodies: list[dict], capacity: float) -> None:
 
     started, results = time.monotonic(), asyncio.run(watched())
     show(f"{len(results) / (time.monotonic() - started):.0f}/s offered", results)
+    for status in sorted({status for status, _ in results}):
+        show(f"… with {status}", [result for result in results if result[0] == status])
     show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
     for name in ("recommender", "explainer"):
         next(p for p in family.children(True) if f"prag:{name}" in p.cmdline()[0]).kill()

@@ -57,6 +57,7 @@ class PointChooser:
     def __init__(self, pools: Pools, estimator: KeywordEstimator, config: ExplainConfig) -> None:
         self._pools, self._estimator, self._config = pools, estimator, config
         self._point = lru_cache(maxsize=65536)(self._build)
+        self._merit = lru_cache(maxsize=256)(self._impersonal_scores)
 
     def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
         """Each pair's candidates, best first."""
@@ -78,16 +79,23 @@ class PointChooser:
         return candidates
 
     def _rank(self, search: Search) -> tuple[np.ndarray, np.ndarray]:
-        pool, config = self._pools.of(search.item), self._config
+        pool, count = self._pools.of(search.item), self._config.candidates
         allowed = pool.allowed(search.user, search.polarity)
-        scores = (
-            search.fit(pool.vectors, pool.reach) / (1 - self._pools.floor)
-            + READY_BONUS * pool.ready
+        fit = search.fit(pool.vectors, pool.reach) / (1 - self._pools.floor)
+        scores = (fit + self._merit(search.item))[allowed]
+        if len(scores) > count:
+            leading = scores >= np.partition(scores, -count)[-count]
+            allowed, scores = allowed[leading], scores[leading]
+        best = np.argsort(-scores, kind="stable")[:count]
+        return allowed[best], scores[best]
+
+    def _impersonal_scores(self, item: int) -> np.ndarray:
+        pool, config = self._pools.of(item), self._config
+        return (
+            READY_BONUS * pool.ready
             + config.support_weight * np.log(pool.support)
             + config.quality_weight * pool.quality * (not pool.is_large)
-        )[allowed]
-        best = np.argsort(-scores, kind="stable")[: config.candidates]
-        return allowed[best], scores[best]
+        )
 
     def _build(
         self, item: int, number: int, polarity: Polarity

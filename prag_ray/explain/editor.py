@@ -10,6 +10,8 @@ from prag_ray.explain.points import SUPPORTERS, Point
 from prag_ray.explain.screen import is_printable
 from prag_ray.explain.wordings import Wordings
 
+REMEMBERED = 65_536  # attempts
+
 
 class Standard(NamedTuple):
     quality: float  # the least
@@ -32,17 +34,37 @@ class Shown(NamedTuple):
 
 
 def edit(
-    candidates: Sequence[Sequence[Point]], wordings: Wordings, max_doubt: float
+    candidates: Sequence[Sequence[Point]],
+    wordings: Wordings,
+    max_doubt: float,
+    outcomes: dict[Attempt, str],
 ) -> list[Shown | None]:
-    """Works in rounds, each of which tries one more point for every pair that still has none."""
+    """Works in rounds, each of which tries one new point for every pair that still has none.
+
+    `outcomes` remembers the text of each attempt, which is empty if it failed.
+    """
+    if len(outcomes) > REMEMBERED:
+        outcomes.clear()
     shown: list[Shown | None] = [None] * len(candidates)
     queues = dict(enumerate(map(_attempts, candidates)))
-    while attempts := {pair: a for pair, queue in queues.items() if (a := next(queue, None))}:
+
+    def next_new(pair: int) -> Attempt | None:
+        for attempt in queues[pair]:
+            if (text := outcomes.get(attempt)) is None:
+                return attempt
+            if text:
+                shown[pair] = Shown(attempt.point, text)
+                break
+        return None
+
+    waiting = list(queues)
+    while attempts := {pair: a for pair in waiting if (a := next_new(pair))}:
         texts = _try(list(dict.fromkeys(attempts.values())), wordings, max_doubt)
         for pair, attempt in attempts.items():
+            outcomes[attempt] = texts.get(attempt, "")
             if attempt in texts:
                 shown[pair] = Shown(attempt.point, texts[attempt])
-        queues = {pair: queues[pair] for pair in attempts if shown[pair] is None}
+        waiting = [pair for pair in attempts if shown[pair] is None]
     return _without_names(shown, wordings)
 
 
@@ -137,8 +159,7 @@ def _without_names(shown: list[Shown | None], wordings: Wordings) -> list[Shown 
     }
 
     def cleared(point: Point) -> Point:
-        return replace(
-            point, citations=tuple(c for c in point.citations[: SUPPORTERS + 1] if c not in named)
-        )
+        kept = tuple(c for c in point.citations[: SUPPORTERS + 1] if c not in named)
+        return point if len(kept) == len(point.citations) else replace(point, citations=kept)
 
     return [s and Shown(cleared(s.point), s.text) for s in shown]

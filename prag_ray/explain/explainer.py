@@ -8,7 +8,7 @@ import numpy as np
 from prag_ray.data.catalogue import UNKNOWN
 from prag_ray.explain.choosers import PaperChooser, PointChooser, Search
 from prag_ray.explain.config import ExplainConfig
-from prag_ray.explain.editor import Shown, as_written, edit, quote
+from prag_ray.explain.editor import Attempt, Shown, as_written, edit, quote
 from prag_ray.explain.explanation import Explanation, Polarity, Request
 from prag_ray.explain.points import Point
 from prag_ray.explain.wordings import Unworded, Wordings
@@ -34,6 +34,7 @@ class Explainer:
         self.wordings, self._config = wordings, config
         self._retriever, self._marginal, self._strength = retriever, marginal, strength
         self._chooser, self._catalogue = chooser, retriever.histories.catalogue
+        self._outcomes: dict[Attempt, str] = {}
 
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
         return self.worded(*self.candidates(requests))
@@ -48,7 +49,7 @@ class Explainer:
         if self._config.method == "paper":
             shown = as_written(candidates, wordings)
         else:
-            shown = edit(candidates, wordings, self._config.max_doubt)
+            shown = edit(candidates, wordings, self._config.max_doubt, self._outcomes)
         return [_filled(a, *s) if s else a for a, s in zip(answers, shown, strict=True)]
 
     def recalled(
@@ -121,13 +122,16 @@ class Explainer:
 
     def _seen(self, requests: Sequence[Request], users: np.ndarray) -> np.ndarray:
         """For each unknown user, the other reviewed items among the latest of their session."""
+        sessions = [
+            request.session[-SESSION_ITEMS:] if user == UNKNOWN else ()
+            for request, user in zip(requests, users.tolist(), strict=True)
+        ]
+        items = list({item for session in sessions for item in session})
+        codes = dict(zip(items, self._catalogue.items.codes(items).tolist(), strict=True))
         seen = np.full((len(requests), SESSION_ITEMS), UNKNOWN)
-        for row, request, user in zip(seen, requests, users, strict=True):
-            if user == UNKNOWN and request.session:
-                latest = dict.fromkeys(reversed(request.session[-SESSION_ITEMS:]))
-                row[: len(latest)] = self._catalogue.items.codes(
-                    None if item == request.item else item for item in latest
-                )
+        for row, request, session in zip(seen, requests, sessions, strict=True):
+            if latest := dict.fromkeys(reversed(session)):
+                row[: len(latest)] = [UNKNOWN if i == request.item else codes[i] for i in latest]
         return seen
 
 

@@ -111,10 +111,12 @@ def test_the_editor_passes_over_stories_and_names_and_never_rewords_french(parts
         [],
         [point(FRENCH, readable=False)],
     ]
-    first, second, third, french = edit(candidates, wordings, max_doubt=0.5)
+    first, second, third, french = edit(candidates, wordings, 0.5, outcomes := {})
     assert first.text == "The guide explains the history clearly."
     assert (first.point.citations, first.point.support) == (good.citations[:1], 2)
     assert (second, third, french.text) == (None, None, FRENCH)
+    assert list(outcomes.values()).count("") == len(outcomes) - 2
+    assert edit(candidates, wordings, 0.5, outcomes) == [first, second, third, french]
 
 
 def test_the_classifiers_work_on_a_new_domain_with_a_new_encoder():
