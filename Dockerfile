@@ -7,4 +7,5 @@ COPY --chown=ray:users prag_ray prag_ray
 COPY --chown=ray:users jobs jobs
 RUN pip install --no-cache-dir --constraint constraints.txt . \
     && python -m prag_ray.pipeline.models
-ENV HF_HUB_OFFLINE=1
+ENV HF_HUB_OFFLINE=1 \
+    RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH=prag_ray.serve.proxy.middleware

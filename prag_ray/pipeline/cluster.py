@@ -21,10 +21,10 @@ from prag_ray.errors import UserError
 from prag_ray.pipeline.environment import shared
 
 
-def connect() -> None:
-    """Joins the cluster at `RAY_ADDRESS`, or starts Ray here."""
+def connect(**more: str) -> None:
+    """Joins the cluster at `RAY_ADDRESS`, or starts Ray here. `more` are workers' variables."""
     if not ray.is_initialized():
-        variables = shared()
+        variables = shared() | more
         options = {"log_to_driver": False, "configure_logging": False}
         with warnings.catch_warnings(action="ignore"):
             if address := os.environ.get("RAY_ADDRESS"):

@@ -49,7 +49,7 @@ class ServeConfig(Config):
     explainers: PositiveInt = 1
     threads: PositiveInt = 1
     gpus: Share = 0
-    queue: PositiveInt = 64
+    queue: PositiveInt = 32
     poll_seconds: PositiveFloat = 2
 
 

@@ -8,9 +8,8 @@ from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 from ray.serve.handle import DeploymentHandle
 from starlette.exceptions import HTTPException
 
+from prag_ray.serve.guard import AGAIN
 from prag_ray.serve.replicas import Status
-
-_AGAIN = {"Retry-After": "1"}
 
 
 class Backend:
@@ -21,7 +20,7 @@ class Backend:
     async def call(self, seconds: float, *arguments: Any) -> Any:
         """If the replica dies meanwhile, another is asked."""
         if self.waiting >= self._places:
-            raise HTTPException(429, f"The {self.name}'s queue is full. Try again.", _AGAIN)
+            raise HTTPException(429, f"The {self.name}'s queue is full. Try again.", AGAIN)
         self.waiting += 1
         try:
             async with asyncio.timeout(seconds):
@@ -30,7 +29,7 @@ class Backend:
                 except RayActorError:
                     return await self._handle.remote(*arguments)
         except (TimeoutError, RayActorError, BackPressureError, DeploymentUnavailableError):
-            raise HTTPException(503, f"The {self.name} is not answering.", _AGAIN) from None
+            raise HTTPException(503, f"The {self.name} is not answering.", AGAIN) from None
         finally:
             self.waiting -= 1
 

@@ -15,6 +15,7 @@ from prag_ray.serve.meters import Meters
 from prag_ray.serve.schemas import MAX_BODY
 
 KEYED = ("/v1/", "/metrics")
+AGAIN = {"Retry-After": "1"}
 
 
 def error(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:

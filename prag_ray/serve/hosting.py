@@ -22,6 +22,7 @@ NAME = "prag"
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
     from prag_ray.pipeline import capacity, cluster
     from prag_ray.serve.app import api_key, application
+    from prag_ray.serve.proxy import HOOK
 
     key = api_key()
     _check_address(host, port, key, local=not os.environ.get("RAY_ADDRESS"))
@@ -33,7 +34,7 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         cluster.logging_to(Path(scratch, "ray.log")),
     ):
         _say("starting")
-        cluster.connect()
+        cluster.connect(**HOOK)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
         if (settings := origin.latest().settings).serve.gpus:
             wanted, seconds = settings.serve, settings.compute.wait_seconds

@@ -108,6 +108,11 @@ def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, pa
     assert service.ask("/v1/explain", complaints(parts, 60_000))[0] == 200
 
 
+def test_an_error_from_rays_proxy_has_the_same_shape(service):
+    status, answer = service.ask("/v1/recommend", ASKED, **{"X-Request-Timeout-Seconds": "0.0001"})
+    assert (status, answer["error"]["status"]) == (408, 408)
+
+
 def test_replicas_that_are_killed_under_load_come_back(service, until):
     def reason():
         return service.ask("/v1/recommend", ASKED)[1]["items"][0]["explanation"]["reason"]
