@@ -17,6 +17,7 @@ from prag_ray.cli.main import main
 from prag_ray.data.sample import sample_files
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.workspace import Workspace
+from prag_ray.serve.proxy import HOOK
 
 for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI"):
     os.environ.pop(name, None)
@@ -59,7 +60,9 @@ def warm_workers():
         return
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         command = [sys.executable, str(Path(__file__).with_name("warm.py")), f"{folder}/socket"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        # Serve reads the hook when it is imported, which is before a forked worker has a job.
+        with subprocess.Popen(command, env=os.environ | HOOK, **pipes) as server:
             server.stdout.readline()
             job = {"runtime_env": {"py_executable": shlex.join(command)}}
             patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))
