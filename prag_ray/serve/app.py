@@ -22,9 +22,9 @@ COMMON: dict[str, Any] = {
     "max_constructor_retry_count": 2,
     "max_surge_percent": 100,
 }
-#: Places in the gateway beside one full queue, and requests that may wait for a place. A refusal by
-#: the gateway costs a quarter of an answer, so a flood must be refused by Ray's proxy instead.
-SURPLUS, PROXY_QUEUE = 8, 32
+#: Places in the gateway beside its two queues, and requests that may wait for a place. There are
+#: enough for the gateway to refuse before Ray's router does, which `proxy.Valve` then takes over.
+SURPLUS, PROXY_QUEUE = 128, 32
 
 
 class Arguments(BaseModel):
@@ -67,7 +67,7 @@ def application(origin: Origin, key: str | None) -> serve.Application:
     gateway = deployment(
         "gateway",
         serve.ingress()(Gateway),
-        config.queue + SURPLUS,
+        2 * config.queue + SURPLUS,
         max_queued_requests=PROXY_QUEUE,
         backpressure_config=BackpressureConfig(status_code=429, retry_after_s=1),
     )

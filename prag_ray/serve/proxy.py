@@ -1,4 +1,7 @@
-"""Gives the errors that Ray's proxy sends by itself the shape of the service's own."""
+"""Runs in Ray's proxy: refuses a flood there, and gives the proxy's errors the service's shape."""
+
+import math
+from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
@@ -8,10 +11,49 @@ from prag_ray.serve.guard import AGAIN, error
 
 #: The environment variable that a proxy must start with.
 HOOK = {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middleware"}
+FEWEST, GROWTH = 8, 0.1  # open requests; and how many more each answer allows
+
+_BUSY = "The service is overloaded. Try again."
 
 
 def middleware() -> list[Middleware]:
-    return [Middleware(_shaped)]
+    return [Middleware(_shaped), Middleware(Valve)]
+
+
+@dataclass
+class _Route:
+    open: int = 0
+    most: float = math.inf
+
+
+class Valve:
+    """Lets no more requests be open than were when the service last refused one.
+
+    A refusal by the gateway costs a quarter of an answer, and Ray's router keeps offering a full
+    replica what it has turned down. Either way a flood would take all the time there is.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app, self._routes = app, {"/v1/recommend": _Route(), "/v1/explain": _Route()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not (route := self._routes.get(scope.get("path", ""))):
+            return await self._app(scope, receive, send)
+        if route.open >= route.most:
+            return await error(429, _BUSY, AGAIN)(scope, receive, send)
+
+        async def watched(message: Message) -> None:
+            if message.get("status") == 429:
+                route.most = max(FEWEST, min(route.most, route.open - 1))
+            elif message.get("status") == 200:
+                route.most += GROWTH
+            await send(message)
+
+        route.open += 1
+        try:
+            return await self._app(scope, receive, watched)
+        finally:
+            route.open -= 1
 
 
 def _shaped(app: ASGIApp) -> ASGIApp:
@@ -20,20 +62,15 @@ def _shaped(app: ASGIApp) -> ASGIApp:
 
         async def reshaped(message: Message) -> None:
             nonlocal status
-            if message["type"] == "http.response.start" and message["status"] >= 400:
+            if message.get("status", 0) >= 400:
                 kind = Headers(raw=list(message["headers"])).get("content-type", "")
                 status = message["status"] if kind.startswith("text/plain") else 0
             if not status:
                 await send(message)
             elif message["type"] == "http.response.body" and not message.get("more_body"):
-                await _error(status, message.get("body", b""))(scope, receive, send)
+                said = _BUSY if status == 429 else message.get("body", b"").decode()
+                await error(status, said, AGAIN)(scope, receive, send)
 
         await app(scope, receive, reshaped)
 
     return answer
-
-
-def _error(status: int, said: bytes) -> ASGIApp:
-    if status == 429:
-        return error(status, "The service is overloaded. Try again.", AGAIN)
-    return error(status, said.decode(errors="replace"))
