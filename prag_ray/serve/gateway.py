@@ -33,7 +33,7 @@ class Gateway:
         recommender: DeploymentHandle,
         explainer: DeploymentHandle,
     ) -> None:
-        self.key, self.meters, self.traffic = key, Meters(), Traffic()
+        self.key, self.meters, self.traffic = key, Meters(), Traffic(queue)
         self.library = Follower(origin, ("explainer", "recommender"), Library)
         self._recommender = Backend("recommender", recommender, queue)
         self._explainer = Backend("explainer", explainer, queue)
@@ -89,7 +89,7 @@ class Gateway:
     async def drain(self) -> None:
         """Turns new requests away, and waits for the others."""
         self.traffic.stopping, end = True, time.monotonic() + MAX_DEADLINE_MS / 1000
-        while self.traffic.open and time.monotonic() < end:
+        while self.traffic.open.total() and time.monotonic() < end:
             await asyncio.sleep(0.05)
 
     async def _reasons(self, body: RecommendBody, items: list[str], seconds: float) -> list[Json]:

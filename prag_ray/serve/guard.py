@@ -1,8 +1,9 @@
-"""What every request passes first: the key and the limit on size. Also the one shape of errors."""
+"""What every request passes first: the key and the limits. Also the one shape of errors."""
 
 import hmac
 import json
 import time
+from collections import Counter
 from collections.abc import Mapping
 
 from fastapi import FastAPI, Request, Response
@@ -15,7 +16,8 @@ from prag_ray.serve.meters import Meters
 from prag_ray.serve.schemas import MAX_BODY
 
 KEYED = ("/v1/", "/metrics")
-AGAIN = {"Retry-After": "1"}
+QUEUED = ("/v1/recommend", "/v1/explain")
+BUSY, AGAIN = "The service is overloaded. Try again.", {"Retry-After": "1"}
 
 
 def error(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -24,10 +26,10 @@ def error(status: int, message: str, headers: Mapping[str, str] | None = None) -
 
 
 class Traffic:
-    """The requests in flight, so that a stop can wait for them."""
+    """The requests in flight: `places` for each of `QUEUED`, and the others under None."""
 
-    def __init__(self) -> None:
-        self.open, self.stopping = 0, False
+    def __init__(self, places: int) -> None:
+        self.open, self.places, self.stopping = Counter[str | None](), places, False
 
 
 class Guard:
@@ -52,21 +54,25 @@ class Guard:
                 self._meters.request(route, message["status"], time.perf_counter() - started)
             await send(message)
 
-        self._traffic.open += 1
+        path = scope["path"].removeprefix(scope["root_path"])
+        queue, app = path if path in QUEUED else None, self._refusal(scope, path) or self._app
+        self._traffic.open[queue] += 1
         try:
-            return await (self._refusal(scope) or self._app)(scope, limited, metered)
+            return await app(scope, limited, metered)
         finally:
-            self._traffic.open -= 1
+            self._traffic.open[queue] -= 1
 
-    def _refusal(self, scope: Scope) -> Response | None:
+    def _refusal(self, scope: Scope, path: str) -> Response | None:
         if self._traffic.stopping:
             return error(503, "The service is stopping.")
-        if self._key and scope["path"].removeprefix(scope["root_path"]).startswith(KEYED):
+        if self._key and path.startswith(KEYED):
             scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
             right = hmac.compare_digest(given.strip().encode("latin-1"), self._key.encode())
             if not right or scheme.lower() != "bearer":
                 message = "Send the service's key, as Authorization: Bearer KEY."
                 return error(401, message, {"WWW-Authenticate": "Bearer"})
+        if self._traffic.open[path] >= self._traffic.places:
+            return error(429, BUSY, AGAIN)
         return None
 
 

@@ -7,13 +7,11 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from prag_ray.serve.guard import AGAIN, error
+from prag_ray.serve.guard import AGAIN, BUSY, QUEUED, error
 
 #: The environment variable that a proxy must start with.
 HOOK = {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middleware"}
 FEWEST, GROWTH = 8, 0.1  # open requests; and how many more each answer allows
-
-_BUSY = "The service is overloaded. Try again."
 
 
 def middleware() -> list[Middleware]:
@@ -34,13 +32,13 @@ class Valve:
     """
 
     def __init__(self, app: ASGIApp) -> None:
-        self._app, self._routes = app, {"/v1/recommend": _Route(), "/v1/explain": _Route()}
+        self._app, self._routes = app, {path: _Route() for path in QUEUED}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not (route := self._routes.get(scope.get("path", ""))):
             return await self._app(scope, receive, send)
         if route.open >= route.most:
-            return await error(429, _BUSY, AGAIN)(scope, receive, send)
+            return await error(429, BUSY, AGAIN)(scope, receive, send)
 
         async def watched(message: Message) -> None:
             if message.get("status") == 429:
@@ -68,7 +66,7 @@ def _shaped(app: ASGIApp) -> ASGIApp:
             if not status:
                 await send(message)
             elif message["type"] == "http.response.body" and not message.get("more_body"):
-                said = _BUSY if status == 429 else message.get("body", b"").decode()
+                said = BUSY if status == 429 else message.get("body", b"").decode()
                 await error(status, said, AGAIN)(scope, receive, send)
 
         await app(scope, receive, reshaped)
