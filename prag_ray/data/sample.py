@@ -45,13 +45,10 @@ def sample_files(shoppers: int = SHOPPERS) -> dict[str, bytes]:
             )
             points = [draw.choice(bank["kinds"][kind][t][t == flaw]) for t in (taste, *others)]
             closer = draw.choice(bank["closers"]["unhappy" if taste == flaw else "happy"])
-            rating = (
-                draw.choice((1, 2, 2))
-                if taste == flaw
-                else 4
-                if flaw in others
-                else draw.choice((4, 5, 5))
-            )
+            if taste == flaw:
+                rating = draw.choice((1, 2, 2))
+            else:
+                rating = 4 if flaw in others else draw.choice((4, 5, 5))
             reviews.append((user, item, rating, " ".join(filter(None, (opener, *points, closer)))))
     titles = [("item", "title"), *(item[:2] for item in items)]
     return {

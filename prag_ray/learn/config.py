@@ -12,6 +12,4 @@ class Schedule(Config):
     anneal: bool = False  # lower the rate in a straight line, to 0 after the last epoch
     epochs: PositiveInt = 20
     patience: PositiveInt = 2
-    epoch_steps: PositiveInt = (
-        5000  # on large data, an epoch is a fresh sample of this many batches
-    )
+    epoch_steps: PositiveInt = 5000  # on large data, an epoch is a sample of this many batches

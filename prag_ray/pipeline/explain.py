@@ -15,10 +15,10 @@ from prag_ray.data.splits import TEST
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.plan import PAIRS, STAGES
 from prag_ray.pipeline.quarantine import Quarantine
 from prag_ray.pipeline.run import Counts, Run
 from prag_ray.pipeline.targets import check_target
-from prag_ray.pipeline.workspace import PAIRS, STAGES
 
 #: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
 Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]

@@ -15,8 +15,9 @@ from prag_ray.data.sessions import EventLog
 from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
+from prag_ray.pipeline.plan import MODELS, STAGES, covers, recipe
 from prag_ray.pipeline.settings import Settings, resolve
-from prag_ray.pipeline.workspace import MODELS, STAGES, Workspace, covers, recipe
+from prag_ray.pipeline.workspace import Workspace
 from prag_ray.retrieve.marginal import Marginal, draw
 
 if TYPE_CHECKING:  # torch loads only in the processes that compute

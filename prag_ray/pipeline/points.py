@@ -14,8 +14,8 @@ from prag_ray.data.passages import readable
 from prag_ray.data.revision import Lineage
 from prag_ray.encode.config import Device
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.plan import recipe
 from prag_ray.pipeline.run import Counts, Run
-from prag_ray.pipeline.workspace import recipe
 
 RATED_PASSAGES = 8000  # of each polarity, at most
 RATED_SHARDS = 64

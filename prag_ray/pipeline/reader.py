@@ -12,10 +12,10 @@ from prag_ray.data.splits import TRAIN
 from prag_ray.explain.corrections import read_examples, to_table
 from prag_ray.explain.examples import Example, bundled_examples
 from prag_ray.explain.explanation import Request
+from prag_ray.pipeline.plan import recipe
 from prag_ray.pipeline.run import Counts, Run
 from prag_ray.pipeline.settings import Settings
 from prag_ray.pipeline.targets import check_new_csv
-from prag_ray.pipeline.workspace import recipe
 
 if TYPE_CHECKING:
     from prag_ray.learn.loop import Lesson

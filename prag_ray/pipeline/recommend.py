@@ -16,9 +16,9 @@ from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS
 from prag_ray.pipeline.explain import SESSION, SUMMARY, answer_pairs
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.plan import SESSIONS, STAGES
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.targets import check_target
-from prag_ray.pipeline.workspace import SESSIONS, STAGES
 from prag_ray.retrieve.config import SESSION_ITEMS
 
 SHARD_SESSIONS = 2500

@@ -14,9 +14,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from prag_ray.data.location import Location
 from prag_ray.errors import UserError
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.plan import STAGES
 from prag_ray.pipeline.settings import Settings
 from prag_ray.pipeline.tracking import Tracker
-from prag_ray.pipeline.workspace import STAGES, Workspace
+from prag_ray.pipeline.workspace import Workspace
 
 Counts = dict[str, Any]
 

@@ -22,10 +22,10 @@ from prag_ray.pipeline.evaluate import evaluate
 from prag_ray.pipeline.explain import clear_old_wordings, explain_test_pairs
 from prag_ray.pipeline.ingest import list_items, set_aside
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.plan import MODELS
 from prag_ray.pipeline.points import carry_points
 from prag_ray.pipeline.report import report
 from prag_ray.pipeline.run import Counts, Run
-from prag_ray.pipeline.workspace import MODELS
 from prag_ray.retrieve.config import IDS
 
 

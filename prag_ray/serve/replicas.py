@@ -21,7 +21,7 @@ class Replica:
     follower: Follower[Any]
 
     async def status(self) -> Status:
-        return Status(self.follower.loaded[0], self.follower.problem)
+        return Status(self.follower.loaded.version, self.follower.problem)
 
 
 def apart(work: Callable[[Sequence[T]], Sequence[R]], batch: Sequence[T]) -> list[R | Exception]:

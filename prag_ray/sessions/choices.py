@@ -22,7 +22,7 @@ def choose(
     if np.count_nonzero(seen["size"]) >= MIN_SLATES:
         ranker = Ranker.fit(examples(seen), config, seed, threads)
         ranks["ranker"] = np.full(len(unseen["size"]), CUTOFF + 1)
-        ranks["ranker"][unseen["size"] > 0] = _ranks(ranker, examples(unseen), threads)
+        ranks["ranker"][unseen["size"] > 0] = _ranks(ranker, examples(unseen))
     return blends, ranker, {model: gains(r)["ndcg"].mean() for model, r in ranks.items()}
 
 
@@ -31,7 +31,7 @@ def examples(trials: Arrays) -> Examples:
     return Examples(trials["features"], trials["size"][held], trials["place"][held])
 
 
-def _ranks(ranker: Ranker, slates: Examples, threads: int) -> list[int]:
+def _ranks(ranker: Ranker, slates: Examples) -> list[int]:
     if not len(slates.sizes):
         return []
     scores = np.split(ranker.scores(slates.features), np.cumsum(slates.sizes)[:-1])

@@ -14,8 +14,8 @@ from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.pipeline.compare.protocol import Protocol, System, write_answers
 from prag_ray.pipeline.compare.retrieval import Retrieval
+from prag_ray.pipeline.plan import recipe
 from prag_ray.pipeline.run import Run
-from prag_ray.pipeline.workspace import recipe
 
 if TYPE_CHECKING:
     from prag_ray.baselines.base import Pairs

@@ -14,7 +14,7 @@ from prag_ray.data.splits import TEST
 from prag_ray.explain.vocabulary import Vocabulary
 from prag_ray.metrics import mauve
 from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import SYSTEMS, recipe
+from prag_ray.pipeline.plan import SYSTEMS, recipe
 
 ANSWERS = pa.schema({"row": pa.int64(), "text": pa.string(), "rating": pa.float64()})
 

@@ -13,10 +13,10 @@ from prag_ray.explain.explanation import Request
 from prag_ray.pipeline.compare.protocol import Protocol, System, write_answers
 from prag_ray.pipeline.embed import embed
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.plan import covers, recipe
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.settings import Settings, resolve
 from prag_ray.pipeline.train import train_explainer, train_retriever
-from prag_ray.pipeline.workspace import covers, recipe
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no_marginalisation": {"marginal.strength": 0},
