@@ -22,11 +22,16 @@ def stock():
     return SentenceTransformer(EncoderConfig().model, device="cpu")
 
 
-@pytest.mark.parametrize(("precision", "cosine"), [("float32", 0.9999), ("int8", 0.97)])
-def test_the_fast_path_agrees_with_sentence_transformers(stock, precision, cosine):
+@pytest.mark.parametrize(
+    ("precision", "cosine", "of_empty"), [("float32", 0.9999, 0.9999), ("int8", 0.98, 0.96)]
+)
+def test_the_fast_path_agrees_with_sentence_transformers(stock, precision, cosine, of_empty):
+    """An empty text has two tokens to average rounding over, and gives 0.9696 without VNNI."""
     encoder = Encoder(EncoderConfig(cpu_precision=precision, batch_tokens=64))
     assert encoder._fast
-    assert (encoder.encode(TEXTS) * stock.encode(TEXTS)).sum(1).min() > cosine
+    cosines = (encoder.encode(TEXTS) * stock.encode(TEXTS)).sum(1)
+    assert cosines[:-1].min() > cosine
+    assert cosines[-1] > of_empty
     assert encoder.encode([]).shape == (0, 384)
 
 

@@ -83,10 +83,10 @@ def test_reviews_are_added_and_erased_without_retraining(shop, parts, sample, pr
 
     reviews = pq.read_table(folder / "reviews").to_pylist()
     secret = next(review for review in reviews if review["text"] == SECRET)
-    cited = next(a for a in pq.read_table(folder / "explanations").to_pylist() if a["text"])
-    author = next(
-        r["user"] for r in reviews if r["review_id"] == cited["citations"][0]["review_id"]
-    )
+    authors = {review["review_id"]: review["user"] for review in reviews}
+    answers = pq.read_table(folder / "explanations").to_pylist()
+    cited = (authors[a["citations"][0]["review_id"]] for a in answers if a["text"])
+    author = next(user for user in cited if user not in {row[0] for row in ADDED})
     theirs = {review["review_id"] for review in reviews if review["user"] == author}
     rows = [("review_id", "user"), (secret["review_id"], "aaa-new"), ("", author), ("", "nobody")]
     status, printed = prag("update", folder, "--remove", write(tmp_path / "erase.csv", *rows))
