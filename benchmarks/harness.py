@@ -63,5 +63,5 @@ class Rates:
         result = work()
         rate = units / (time.perf_counter() - started)
         self._first = self._first or rate
-        print(f"{name:<44} {rate:9.2f} {self._unit}/s {rate / self._first:7.1f}×", flush=True)
+        print(f"{name:<44} {rate:9.2f} {self._unit}/s {rate / self._first:7.2f}×", flush=True)
         return result
