@@ -33,6 +33,8 @@ def train_explainer(run: Run) -> None:
 
 def train_mirror(run: Run) -> None:
     """The retriever tied to the other side, which agreement@5 compares with the main one."""
+    if "mirror" in run.parts.stages and run.workspace.stages["retriever"]["inputs"]:
+        return  # an update has carried both over
     _fit(run, "mirror", partial(_retriever_lesson, mirror=True), run.settings.retriever)
 
 

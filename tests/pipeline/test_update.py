@@ -8,6 +8,8 @@ import pytest
 import prag_ray
 from prag_ray.explain.explanation import Request
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.run import Run
+from prag_ray.pipeline.train import train_mirror
 from prag_ray.pipeline.workspace import Workspace
 
 SECRET = "The quokka poles never bend in a storm."
@@ -59,11 +61,14 @@ def test_reviews_are_added_and_erased_without_retraining(shop, parts, sample, pr
     file = write(tmp_path / "add.csv", ("user", "item", "rating", "text"), *ADDED)
     status, printed = prag("update", folder, "--add", file)
     assert (status, "; 3 reviews encoded" in printed, "1 set aside" in printed) == (0, True, True)
-    after = Parts.complete(Workspace(folder))
+    after, after_update = Parts.complete(Workspace(folder)), Workspace(folder).stages
     new = len(worded(after) - worded(parts))
     assert worded(after) >= worded(parts)
     assert (f"; {new} points newly worded" in printed, new < 10) == (True, True)
     assert "already" in prag("update", folder, "--add", file)[1]
+    with Run.on(Workspace(folder), None, {}) as run:
+        train_mirror(run)
+        assert run.parts.stages["mirror"] == after_update["mirror"]["fingerprint"]
 
     # Every code has moved by one, and an untouched item still answers as it did.
     asked = [Request("shopper-050", "cirrus-bag"), Request(None, "cirrus-bag")]
