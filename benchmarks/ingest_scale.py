@@ -14,17 +14,18 @@ COPY (SELECT 'u' || hash(n) % ({size} // 5) AS "user", 'i' || hash(n, 1) % ({siz
              1 + n % 5 AS rating, text || ' ' || n AS text, 1500000000 + n AS time
       FROM range({size}) AS numbers(n)
       JOIN (SELECT text, row_number() OVER () - 1 AS place FROM reviews)
-        ON place = n % (SELECT count(*) FROM reviews)) TO '{file}'
+        ON place = n % {texts}) TO '{file}'
 """
 
 
 def main(reviews: str) -> None:
-    duckdb.read_parquet(reviews).create_view("reviews")
+    texts = len(duckdb.read_parquet(reviews).create_view("reviews"))
     for suffix in ("csv", "json"):
         costs = []
         for size in (100_000, 1_000_000):
             with tempfile.TemporaryDirectory() as folder:
-                duckdb.sql(LINES.format(size=size, file=(file := f"{folder}/lines.{suffix}")))
+                file = f"{folder}/lines.{suffix}"
+                duckdb.sql(LINES.format(size=size, texts=texts, file=file))
                 costs.append(measured("ingest", f"{folder}/ws", "--reviews", file))
         small, large = costs
         print(
