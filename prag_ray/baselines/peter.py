@@ -15,7 +15,8 @@ RATING_WEIGHT = 0.1
 class Peter(WordModel):
     """A causal transformer over [user, item, words], in which the user also sees the item.
 
-    Position 0 gives the rating, and position 1 the text as a bag of words.
+    Position 0 gives the rating, and position 1 the text as a bag of words. That context task
+    only helps training: it overfits long before the text does, and so has no say in stopping.
     """
 
     def __init__(self, config: PeterConfig, setup: Setup) -> None:
@@ -26,6 +27,7 @@ class Peter(WordModel):
             for _ in range(config.layers)
         )
         self.rating = nn.Sequential(nn.Linear(width, width), nn.Sigmoid(), nn.Linear(width, 1))
+        self.output.weight = self.words.weight  # helps PETER+ to repeat a rare feature
 
     def forward(self, pairs: Pairs) -> dict[str, Tensor]:
         read, following = self.shifted(pairs.texts)
@@ -33,7 +35,7 @@ class Peter(WordModel):
         bag = self.output(states[:, 1]).log_softmax(1).gather(1, following.clamp(min=0))
         return {
             "text": text_loss(states[:, -read.shape[1] :], self.output, following),
-            "context": -(bag * said).sum(1) / said.sum(1).clamp(min=1),
+            "context": self.training * -(bag * said).sum(1) / said.sum(1).clamp(min=1),
             "rating": RATING_WEIGHT * self.rating_loss(self.rating(states[:, 0])[:, 0], pairs),
         }
 

@@ -82,6 +82,13 @@ def test_planted_words_are_recovered(name, configs, tmp_path):
         assert np.corrcoef(rated(model, unseen), np.arange(8) % 2)[0, 1] > 0.5
 
 
+def test_the_context_task_trains_peter_and_does_not_stop_it(configs):
+    pairs = Pairs(*np.zeros((3, 1), int), ["a dog"], [""], [()])
+    model = kind_of("peter")(configs["peter"], Setup(1, 1, 3, ["a", "dog"]))
+    assert model.train()(pairs)["context"].item() > 0
+    assert model.eval()(pairs)["context"].item() == 0
+
+
 def test_neighbours_are_other_training_reviews_of_the_item():
     vectors = np.array([[1, 0], [0.8, 0.6], [0, 1], [1, 0], [1, 0]])
     items, trained = np.array([0, 0, 0, 0, 1]), np.array([True, True, True, False, True])
