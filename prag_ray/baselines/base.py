@@ -44,11 +44,15 @@ class Baseline(nn.Module):
     pretrained: ClassVar[bool] = False
     reads_evidence: ClassVar[bool] = False
     needs_neighbours: ClassVar[bool] = False  # as the evidence of a training review
-    phases: ClassVar[int] = 1  # of training, each to early stopping
 
     @classmethod
     def vocabulary(cls, config: Any, train: Pairs, size: int) -> list[Any]:
         return []
+
+    @classmethod
+    def phases(cls, config: Any) -> list[Any]:
+        """The schedule of each phase of training."""
+        return [config]
 
     def begin(self, phase: int) -> None:
         """Chooses the weights that learn."""

@@ -49,11 +49,16 @@ class PretrainedConfig(Schedule):
     epochs: PositiveInt = 50
     patience: PositiveInt = 1
     epoch_steps: PositiveInt = 100
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 0.01
+
+    def loss_to_beat(self, best: float) -> float:
+        return best * (1 - self.tolerance)
 
 
 class Gpt2Config(PretrainedConfig):
     model: str = "distilbert/distilgpt2"
     layers: PositiveInt = 2
+    warm_epochs: PositiveInt = 1  # prompts alone gain a little in every epoch, and never stall
 
 
 class OptimusConfig(Gpt2Config):

@@ -13,6 +13,7 @@ from prag_ray.encode.pretrained import loading
 
 END = 0
 TOKENS_A_WORD = 2
+FUSED_GELU = "gelu_pytorch_tanh"  # GPT-2's own function, in one pass
 
 
 class Gpt2Model(Baseline):
@@ -25,7 +26,9 @@ class Gpt2Model(Baseline):
         with loading(f"{type(self).__name__.lower()}.model", config.model):
             self._tokenizer = AutoTokenizer.from_pretrained(config.model)
             layers = min(config.layers, GPT2Config.from_pretrained(config.model).n_layer)
-            self.gpt2 = GPT2Model.from_pretrained(config.model, n_layer=layers, attn_pdrop=0)
+            self.gpt2 = GPT2Model.from_pretrained(
+                config.model, n_layer=layers, attn_pdrop=0, activation_function=FUSED_GELU
+            )
         self._tokens = [self._tokenizer.eos_token_id, *setup.vocabulary]
         self._numbers = {token: number for number, token in enumerate(self._tokens)}
         self.gpt2.wte = nn.Embedding.from_pretrained(self.gpt2.wte.weight[self._tokens], False)
@@ -37,6 +40,10 @@ class Gpt2Model(Baseline):
             tokenizer = AutoTokenizer.from_pretrained(config.model)
         used = {token for text in train.texts for token in tokenizer.encode(text)}
         return sorted(used - {tokenizer.eos_token_id})
+
+    @classmethod
+    def phases(cls, config: Any) -> list[Any]:
+        return [config.model_copy(update={"epochs": config.warm_epochs}), config]
 
     def surprise(self, prompts: Tensor, texts: Sequence[str], shift: Tensor | int = 0) -> Tensor:
         """`prompts` are `[n, k, width]`. `shift` is added to every token's embedding."""

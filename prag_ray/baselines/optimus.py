@@ -21,7 +21,6 @@ class Optimus(Gpt2Model):
     """
 
     reads_evidence = True
-    phases = 2
 
     def __init__(self, config: OptimusConfig, setup: Setup) -> None:
         super().__init__(config, setup)

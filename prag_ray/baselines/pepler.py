@@ -17,8 +17,6 @@ class Pepler(Gpt2Model):
     The prompts are tuned alone first, and then with GPT-2.
     """
 
-    phases = 2
-
     def __init__(self, config: Gpt2Config, setup: Setup) -> None:
         super().__init__(config, setup)
         self.users, self.items = (

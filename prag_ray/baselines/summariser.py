@@ -6,8 +6,11 @@ from torch import Tensor
 from prag_ray.baselines.base import Baseline, Pairs, Setup
 from prag_ray.baselines.config import PretrainedConfig
 from prag_ray.baselines.gpt2 import TOKENS_A_WORD
+from prag_ray.encode.batches import by_length
 from prag_ray.explain.config import ReaderConfig
 from prag_ray.explain.language_model import LanguageModel
+
+BATCH_TOKENS = 800  # prompts hold one to five reviews, so a whole batch is mostly padding
 
 
 class Summariser(Baseline):
@@ -25,9 +28,14 @@ class Summariser(Baseline):
         self.t5 = self._language.load(torch.float32, trainable=True)
 
     def forward(self, pairs: Pairs) -> dict[str, Tensor]:
-        answers = [self._language.answer_tokens(text) for text in pairs.texts]
-        surprise = self._language.surprise(self.t5, self._prompts(pairs), answers)
-        return {"text": surprise.sum(1) / self.tensor(list(map(len, answers)))}
+        def losses(places: list[int]) -> tuple[Tensor, ...]:
+            said = [self._language.answer_tokens(pairs.texts[place]) for place in places]
+            surprise = self._language.surprise(self.t5, [prompts[p] for p in places], said)
+            return (surprise.sum(1) / self.tensor(list(map(len, said)))).unbind()
+
+        prompts = self._prompts(pairs)
+        lengths = list(map(len, prompts))
+        return {"text": torch.stack(by_length(losses, range(len(prompts)), lengths, BATCH_TOKENS))}
 
     def write(self, pairs: Pairs) -> list[str]:
         answers = self._language.generate(self.t5, self._prompts(pairs))

@@ -1,5 +1,7 @@
 """Settings that every trained model has."""
 
+from collections.abc import Sequence
+
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from prag_ray.data.config import Config
@@ -13,3 +15,11 @@ class Schedule(Config):
     epochs: PositiveInt = 20
     patience: PositiveInt = 2
     epoch_steps: PositiveInt = 5000  # on large data, an epoch is a sample of this many batches
+
+    def has_stalled(self, losses: Sequence[float]) -> bool:
+        """Whether none of the last `patience` validation losses was a gain."""
+        earlier, last = losses[: -self.patience], losses[-self.patience :]
+        return bool(earlier) and min(last) >= self.loss_to_beat(min(earlier))
+
+    def loss_to_beat(self, best: float) -> float:
+        return best

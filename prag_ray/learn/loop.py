@@ -97,10 +97,7 @@ class Loop:
         """
         if not self.curve:
             self._finish_epoch({})
-        schedule = self._schedule
-        while (epoch := len(self.curve)) <= min(
-            schedule.epochs, self.best_epoch + schedule.patience
-        ):
+        while (epoch := len(self.curve)) <= self._schedule.epochs and not self._has_stalled():
             self._finish_epoch({"train_loss": self._train(epoch, progress)})
             yield epoch
         self._lesson.model.load_state_dict(self._best, strict=False)
@@ -126,6 +123,11 @@ class Loop:
 
     def finish(self, out: Location) -> dict[str, float]:
         return self._lesson.save(out)
+
+    def _has_stalled(self) -> bool:
+        return self._schedule.has_stalled(
+            [point["valid_loss"] for point in self.curve if "valid_loss" in point]
+        )
 
     def _train(self, epoch: int, progress: Progress) -> float:
         size = self._schedule.batch_size

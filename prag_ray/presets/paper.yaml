@@ -46,8 +46,15 @@ compare: {pairs: 10000, max_words: 15, words: 20000, encoder_model: sentence-tra
 att2seq: {width: 512, batch_size: 128, learning_rate: 1.0e-3, patience: 5}
 nrt: {ids: 300, width: 400, layers: 4, batch_size: 128, learning_rate: 1.0e-3, patience: 5}
 peter: {width: 512, batch_size: 128, learning_rate: 3.0e-4, patience: 5}
-pepler: {model: openai-community/gpt2, layers: 12, batch_size: 128, epoch_steps: 5000, patience: 5}
-sum: {model: allenai/unifiedqa-t5-3b, learning_rate: 1.0e-4, epoch_steps: 5000}
+pepler:
+  model: openai-community/gpt2
+  layers: 12
+  batch_size: 128
+  epoch_steps: 5000
+  warm_epochs: 50
+  patience: 5
+  tolerance: 0
+sum: {model: allenai/unifiedqa-t5-3b, learning_rate: 1.0e-4, epoch_steps: 5000, tolerance: 0}
 optimus:
   model: openai-community/gpt2
   encoder_model: google-bert/bert-base-cased

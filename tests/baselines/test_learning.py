@@ -40,7 +40,7 @@ def configs(tmp_path_factory):
     for name, network in networks.items():
         network.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)
-    gpt2 = {"model": str(folder / "gpt2"), **FAST}
+    gpt2 = {"model": str(folder / "gpt2"), "warm_epochs": 5, **FAST}
     return {
         "att2seq": config.RecurrentConfig(width=32, **FAST | {"learning_rate": 0.02}),
         "nrt": config.RecurrentConfig(width=32, **FAST),
@@ -65,11 +65,11 @@ def test_planted_words_are_recovered(name, configs, tmp_path):
     setup = Setup(32, 32, 6, kind.vocabulary(settings, pairs, 100))
     torch.manual_seed(0)
     model = kind(settings, setup)
-    for phase in range(kind.phases):
+    for phase, schedule in enumerate(kind.phases(settings)):
         model.begin(phase)
         lesson = BaselineLesson(model, setup, pairs, trained, 1000)
         lesson.valid = lesson.valid[:0]
-        list(Loop(lesson, settings, 0).epochs())
+        list(Loop(lesson, schedule, 0).epochs())
     lesson.save(Location.of(tmp_path))
 
     unseen = pairs.take(np.arange(8) * 33)._replace(texts=[""] * 8, ratings=np.zeros(8))
@@ -87,6 +87,14 @@ def test_the_context_task_trains_peter_and_does_not_stop_it(configs):
     model = kind_of("peter")(configs["peter"], Setup(1, 1, 3, ["a", "dog"]))
     assert model.train()(pairs)["context"].item() > 0
     assert model.eval()(pairs)["context"].item() == 0
+
+
+@pytest.mark.parametrize(
+    ("losses", "stalled"),
+    [([9], False), ([9, 5], False), ([9, 5, 4.94], False), ([9, 5, 4.96], True), ([9, 5, 6], True)],
+)
+def test_a_pretrained_model_stops_once_it_gains_under_a_hundredth(losses, stalled):
+    assert config.PretrainedConfig().has_stalled(losses) is stalled
 
 
 def test_neighbours_are_other_training_reviews_of_the_item():

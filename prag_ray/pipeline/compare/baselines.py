@@ -54,9 +54,9 @@ def _train_and_answer(
     from prag_ray.pipeline.training import teach
 
     config, earlier = getattr(run.settings, BASELINES[name][1]), None
-    for phase in range(kind_of(name).phases):
+    for phase, schedule in enumerate(kind_of(name).phases(config)):
         lesson = partial(_lesson, protocol, name, config, phase, earlier)
-        counts = teach(run, name, lesson, config, earlier := home / f"phase-{phase}")
+        counts = teach(run, name, lesson, schedule, earlier := home / f"phase-{phase}")
         run.tracker.log(f"compare.{name}.phase{phase}", counts, counts.pop("curve"))
         run.say(name, "best after {best_epoch} of {epochs} epochs".format_map(counts))
     worker = partial(_answerer, protocol, name, config, earlier, out)
