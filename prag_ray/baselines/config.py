@@ -64,3 +64,4 @@ class Gpt2Config(PretrainedConfig):
 class OptimusConfig(Gpt2Config):
     encoder_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     latent: PositiveInt = 32
+    tune_encoder: bool = False

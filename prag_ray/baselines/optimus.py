@@ -27,6 +27,7 @@ class Optimus(Gpt2Model):
         with loading("optimus.encoder_model", name := config.encoder_model):
             self._wordpieces = AutoTokenizer.from_pretrained(name)
             self.bert = BertModel.from_pretrained(name, add_pooling_layer=False)
+        self.bert.requires_grad_(config.tune_encoder)
         self.bert.embeddings.requires_grad_(False)
         self.posterior = nn.Linear(self.bert.config.hidden_size, 2 * config.latent)
         self.inject = nn.Linear(config.latent, 2 * self.width)
@@ -59,4 +60,5 @@ class Optimus(Gpt2Model):
         inputs = {name: self.tensor(ids) for name, ids in batch.items()}
         real = inputs["attention_mask"][..., None]
         states = (self.bert(**inputs)[0] * real).sum(1) / real.sum(1)
+        states = nn.functional.layer_norm(states, states.shape[1:])  # or z is lost in its noise
         return self.posterior(states).float().chunk(2, 1)

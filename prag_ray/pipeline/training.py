@@ -25,10 +25,15 @@ _RETRIES = 2
 
 
 def teach(
-    run: Run, topic: str, lesson: Callable[[], "Lesson"], schedule: Schedule, out: Location
+    run: Run,
+    topic: str,
+    lesson: Callable[[], "Lesson"],
+    schedule: Schedule,
+    out: Location,
+    phase: int = 0,
 ) -> Counts:
-    """`train` with the usual loop."""
-    return train(run, topic, partial(_loop, lesson, schedule, run.settings.seed), out)
+    """`train` with the usual loop. Each `phase` draws other examples for its epochs."""
+    return train(run, topic, partial(_loop, lesson, schedule, run.settings.seed + phase), out)
 
 
 def _loop(lesson: Callable[[], "Lesson"], schedule: Schedule, seed: int) -> "Training":

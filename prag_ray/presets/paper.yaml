@@ -60,6 +60,7 @@ optimus:
   encoder_model: google-bert/bert-base-cased
   layers: 12
   latent: 768
+  tune_encoder: true
   learning_rate: 5.0e-5
   epoch_steps: 20000
   epochs: 1

@@ -56,7 +56,7 @@ def _train_and_answer(
     config, earlier = getattr(run.settings, BASELINES[name][1]), None
     for phase, schedule in enumerate(kind_of(name).phases(config)):
         lesson = partial(_lesson, protocol, name, config, phase, earlier)
-        counts = teach(run, name, lesson, schedule, earlier := home / f"phase-{phase}")
+        counts = teach(run, name, lesson, schedule, earlier := home / f"phase-{phase}", phase)
         run.tracker.log(f"compare.{name}.phase{phase}", counts, counts.pop("curve"))
         run.say(name, "best after {best_epoch} of {epochs} epochs".format_map(counts))
     worker = partial(_answerer, protocol, name, config, earlier, out)
