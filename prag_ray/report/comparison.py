@@ -39,10 +39,10 @@ class Column(NamedTuple):
 
 _SHOWN = ("entail", "d1", "d2", "entr", "usr", "mauve", "fmr", "relevance")
 _TEXTS = [
-    *(Column(*row[:3]) for key in _SHOWN for row in ROWS if row[0] == key),
     Column("coverage", "Has text", ".1%"),
     Column("n", "N", ","),
     Column("entail_n", "Judged", ","),
+    *(Column(*row[:3]) for key in _SHOWN for row in ROWS if row[0] == key),
 ]
 
 
