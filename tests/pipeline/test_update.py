@@ -43,10 +43,11 @@ def holding(folder, text):
 
 
 def worded(parts):
+    """A point is known by its review as well, since several items may have the same sentence."""
     return {
-        key
-        for f in parts.wordings.local().glob("drafts/*/*")
-        for key in pq.read_table(f)["key"].to_pylist()
+        (row["review_id"], row["key"])
+        for file in parts.wordings.local().glob("drafts/*/*")
+        for row in pq.read_table(file).to_pylist()
     }
 
 
