@@ -89,6 +89,20 @@ def test_the_context_task_trains_peter_and_does_not_stop_it(configs):
     assert model.eval()(pairs)["context"].item() == 0
 
 
+@pytest.mark.parametrize("tuned", [False, True])
+def test_optimus_tunes_its_encoder_only_if_asked(configs, tuned):
+    kind, settings = (
+        kind_of("optimus"),
+        configs["optimus"].model_copy(update={"tune_encoder": tuned}),
+    )
+    pairs = Pairs(*np.zeros((3, 2), int), ["a dog", "a cat"], [""] * 2, [()] * 2)
+    model = kind(settings, Setup(1, 1, 3, kind.vocabulary(settings, pairs, 100)))
+    model.train()(pairs)["text"].sum().backward()
+    # Several workers fail on a trainable weight that gets no gradient.
+    assert all((weight.grad is not None) == weight.requires_grad for weight in model.parameters())
+    assert {weight.requires_grad for weight in model.bert.encoder.parameters()} == {tuned}
+
+
 @pytest.mark.parametrize(
     ("losses", "stalled"),
     [([9], False), ([9, 5], False), ([9, 5, 4.94], False), ([9, 5, 4.96], True), ([9, 5, 6], True)],
