@@ -13,6 +13,10 @@ spec:
         args:
           model: models:/shop@live
           settings: {serve.threads: 2}
+        runtime_env:
+          env_vars:  # one event loop in each replica, which is quicker
+            RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD: "0"
+            RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP: "0"
         deployments:
           - name: gateway
             num_replicas: 2

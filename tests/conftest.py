@@ -15,6 +15,7 @@ from hypothesis import settings
 import prag_ray.pipeline  # sets the environment before Ray, MLflow or transformers is imported
 from prag_ray.cli.main import main
 from prag_ray.data.sample import sample_files
+from prag_ray.pipeline.environment import ONE_LOOP
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.workspace import Workspace
 from prag_ray.serve.proxy import HOOK
@@ -61,8 +62,8 @@ def warm_workers():
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         command = [sys.executable, str(Path(__file__).with_name("warm.py")), f"{folder}/socket"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        # Serve reads the hook when it is imported, which is before a forked worker has a job.
-        with subprocess.Popen(command, env=os.environ | HOOK, **pipes) as server:
+        # Serve reads these when it is imported, which is before a forked worker has a job.
+        with subprocess.Popen(command, env=os.environ | HOOK | ONE_LOOP, **pipes) as server:
             server.stdout.readline()
             job = {"runtime_env": {"py_executable": shlex.join(command)}}
             patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))

@@ -10,7 +10,7 @@ from prag_ray.encode.batches import by_length
 from prag_ray.explain.config import ReaderConfig
 from prag_ray.explain.language_model import LanguageModel
 
-BATCH_TOKENS = 800  # prompts hold one to five reviews, so a whole batch is mostly padding
+BATCH_TOKENS = 800  # a whole batch is mostly padding, and takes twice as long
 
 
 class Summariser(Baseline):

@@ -42,7 +42,8 @@ class LinearHead(nn.Module):
 
     def decode(self, vectors: Tensor) -> list[list[int]]:
         # For a few vectors, the product is a quarter faster with the table on the left.
-        logits = torch.addmm(self.words.bias[:, None], self.words.weight, vectors.T * self._scale)
+        columns = vectors.T.contiguous() * self._scale
+        logits = torch.addmm(self.words.bias[:, None], self.words.weight, columns)
         return logits.T.contiguous().topk(min(KEYWORDS, self._size)).indices.tolist()
 
 

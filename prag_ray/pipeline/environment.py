@@ -19,6 +19,12 @@ SHARED = {
     "TRANSFORMERS_VERBOSITY": "error",
     "TOKENIZERS_PARALLELISM": "false",
 }
+#: One event loop in each of Serve's workers saves several changes of thread in a request.
+#: A driver has no loop, and must not have these.
+ONE_LOOP = {
+    "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
+    "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
+}
 
 
 def set_defaults() -> None:

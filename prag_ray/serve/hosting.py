@@ -21,6 +21,7 @@ NAME = "prag"
 
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
     from prag_ray.pipeline import capacity, cluster
+    from prag_ray.pipeline.environment import ONE_LOOP
     from prag_ray.serve.app import api_key, application
     from prag_ray.serve.proxy import HOOK
 
@@ -34,7 +35,7 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         cluster.logging_to(Path(scratch, "ray.log")),
     ):
         _say("starting")
-        cluster.connect(**HOOK)
+        cluster.connect(**HOOK, **ONE_LOOP)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
         if (settings := origin.latest().settings).serve.gpus:
             wanted, seconds = settings.serve, settings.compute.wait_seconds

@@ -12,6 +12,8 @@ import ray
 import yaml
 from ray.serve.schema import ServeDeploySchema
 
+from prag_ray.pipeline.environment import ONE_LOOP
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -38,6 +40,7 @@ def test_the_kuberay_files_hold_valid_pods_for_this_ray(name, key):
         files = (yaml.safe_load(spec["serveConfigV2"]), read("configs/serve.yaml"))
         ours, theirs = (ServeDeploySchema.model_validate(f).applications[0] for f in files)
         assert (ours.import_path, ours.deployments) == (theirs.import_path, theirs.deployments)
+        assert ours.runtime_env == theirs.runtime_env == {"env_vars": ONE_LOOP}
 
 
 def test_the_dockerfile_passes_hadolint_and_has_this_ray():
