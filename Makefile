@@ -21,7 +21,7 @@ lint:
 suite:
 	$(PYTEST) -m 'not slow' --numprocesses 2 --dist loadgroup
 
-# Whole runs that are killed in every stage, or that lose one of three nodes.
+# Whole runs that are killed or lose a node, a deployed service, and a few long trainings.
 test-slow: .venv/ready
 	$(PYTEST) -m slow
 

@@ -55,6 +55,7 @@ def test_the_default_reader_rewrites_reasons_and_doubts_the_rest():
     assert starting_adapter(SMALL) is None
 
 
+@pytest.mark.slow
 def test_a_chat_model_reads_drafts_and_is_tuned(tmp_path):
     config = SMALL.model_copy(
         update={

@@ -1,16 +1,21 @@
 import html
 import json
 import re
-import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import torch
 from mlflow import MlflowClient
 
 import prag_ray
+from prag_ray.data.location import Location
+from prag_ray.learn.loop import Loop
+from prag_ray.pipeline import train
 from prag_ray.pipeline.parts import Parts
+from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.workspace import Workspace
+from prag_ray.retrieve.retriever import Retriever, RetrieverLesson
 
 
 def table(folder):
@@ -92,27 +97,25 @@ def test_a_workspace_holds_no_pickle(shop):
     assert kinds == {markers, ".html", ".json", ".npy", ".parquet", ".safetensors", ".txt"}
 
 
-def test_two_workers_learn_what_one_does(copy, tmp_path):
-    from prag_ray.pipeline import train
-    from prag_ray.pipeline.run import Run
+def test_two_workers_learn_what_a_plain_loop_does(shop, copy, tmp_path):
+    changes = {"retriever.epochs": 3, "retriever.batch_size": 41, "compute.train_workers": 2}
+    with Run.on(Workspace(copy), None, changes) as run:
+        assert run.workspace.stages["ingest"]["counts"]["train"] % 41 == 1  # one worker gets none
+        train.train_retriever(run)
+    # While the new model is incomplete, readers keep the old one.
+    assert Parts.complete(Workspace(copy)).stages == Parts.complete(Workspace(shop)).stages
+    assert prag_ray.load(copy).explain("alder-tent")["text"]
 
-    learned = []
-    for workers in (1, 2):
-        folder = shutil.copytree(copy, tmp_path / str(workers))
-        changes = {
-            "retriever.epochs": 3,
-            "retriever.batch_size": 41,
-            "compute.train_workers": workers,
-        }
-        with Run.on(Workspace(folder), None, changes) as run:
-            assert (
-                run.workspace.stages["ingest"]["counts"]["train"] % 41 == 1
-            )  # one worker gets none
-            train._fit(run, "retriever", train._retriever_lesson, run.settings.retriever)
-        learned.append(run.parts.retriever("train").predict(np.arange(30), np.arange(30)))
-        # While the new model is incomplete, readers keep the old one.
-        assert Parts.complete(Workspace(folder)).stages == Parts.complete(Workspace(copy)).stages
-        assert prag_ray.load(folder).explain("alder-tent")["text"]
+    parts, config, out = run.parts, run.settings.retriever, Location.of(tmp_path / "plain")
+    torch.manual_seed(run.settings.seed)
+    loop = Loop(
+        RetrieverLesson(parts.catalogue, parts.embeddings, config), config, run.settings.seed
+    )
+    list(loop.epochs())
+    loop.finish(out)
+    shared = parts.retriever("train")
+    plain = Retriever(out, shared.histories, config)
+    learned = [retriever.predict(np.arange(30), np.arange(30)) for retriever in (plain, shared)]
     assert np.abs(learned[0].adjustments).max() > 0.05
     for one, two in zip(*learned, strict=True):
         np.testing.assert_allclose(one, two, atol=5e-3)

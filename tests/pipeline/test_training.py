@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 
 from prag_ray.learn.config import Schedule
@@ -7,6 +8,7 @@ from prag_ray.pipeline.training import teach
 from prag_ray.pipeline.workspace import Workspace
 
 
+@pytest.mark.slow
 def test_a_second_phase_does_not_repeat_the_examples_of_the_first(cluster, tmp_path):
     class Recorder:
         def __init__(self):
