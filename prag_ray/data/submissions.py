@@ -1,5 +1,7 @@
 """Reads what a user's own system has written for the held-out data."""
 
+from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -46,13 +48,18 @@ def read_explanations(
 
 
 def read_lists(
-    source: Source, batches: pa.RecordBatchReader, sessions: list[str], targets: list[str]
+    source: Source,
+    batches: pa.RecordBatchReader,
+    sessions: list[str],
+    targets: list[str],
+    items: Container[str],
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """Each target's rank, after all that it ties with. Without `rank`, the file's order counts."""
     columns = source.find(batches.schema.names, ("session", "item"), ("rank",))
     wanted, others = dict(zip(sessions, targets, strict=True)), 0
     listed: dict[str, list[float]] = {}
     hits: dict[str, float] = {}
+    unknown = Counter[str]()
     for number, cells in rows_of(batches, columns):
         if (session := cells["session"]) not in wanted:
             others += 1
@@ -61,9 +68,18 @@ def read_lists(
         listed.setdefault(session, []).append(rank := number if rank is None else rank)
         if cells["item"] == wanted[session]:
             hits[session] = min(rank, hits.get(session, rank))
+        elif cells["item"] not in items:
+            unknown[cells["item"]] += 1
     ranks = [sum(r <= hits[s] for r in listed[s]) if s in hits else UNLISTED for s in sessions]
     missing = [session for session in sessions if session not in listed]
-    return np.array(ranks), _counts(source, columns, len(sessions), missing, others)
+    counts = _counts(source, columns, len(sessions), missing, others)
+    example = next(iter(unknown), "")
+    if unknown.total() == sum(map(len, listed.values())):
+        raise UserError(
+            f"{source}: '{columns['item']}' holds no item of the log; the first is '{example}'. "
+            "Give the ids as --export writes them."
+        )
+    return np.array(ranks), counts | {"unknown": unknown.total(), "unknown_example": example}
 
 
 def _number(source: Source, row: int, cells: dict[str, str], role: str) -> float | None:

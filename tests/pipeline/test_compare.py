@@ -45,6 +45,7 @@ def test_a_comparison_from_export_to_net_wins(prag, shop, tmp_path):
     )
     assert status == 0
     assert "8 are missing" in printed and "3 are missing" in printed
+    assert f"{len(targets) - 3:,} rows have an unknown item, such as 'other'" in printed
     assert all(Workspace(ws).stages[s] == before[s] for s in before if s != "report")
     assert len(list((ws / "stages/marginal").iterdir())) == 1
     table = {row["system"]: row for row in read(ws / "comparison/texts.csv")}

@@ -78,7 +78,8 @@ def _answer(protocol: Protocol, home: Location, out: Location) -> None:
 def _score_lists(protocol: Protocol, source: Source, batches: pa.RecordBatchReader) -> Counts:
     parts, sessions = protocol.parts, protocol.parts.log.sessions(TEST)
     targets, named = sessions.items[sessions.targets()], target_names(parts).to_pydict()
-    ranks, counts = read_lists(source, batches, named["session"], named["item"])
+    items = set(parts.log.items)
+    ranks, counts = read_lists(source, batches, named["session"], named["item"], items)
     owners, popularity = (
         sessions.owners()[sessions.targets()],
         parts.log.counts(*FITTED_ON["refit"]),
@@ -93,4 +94,6 @@ def _summary(found: Counts, unit: str) -> str:
         text += f"; {found['missing']:,} are missing, such as {found['example']}"
     if found.get("blank"):
         text += f"; {found['blank']:,} have no text"
+    if unknown := found.get("unknown"):
+        text += f"; {unknown:,} rows have an unknown item, such as '{found['unknown_example']}'"
     return text + (f"; {found['others']:,} rows match none" if found["others"] else "")
