@@ -20,7 +20,7 @@ def load(workspace: PathLike) -> Model:
     found = Workspace(workspace)
     if not found.manifest["models"]:
         raise UserError(f"{found.root}: no trained model here. Use `prag run` first.")
-    return Model(lambda model: Parts.complete(found, model=model))
+    return Model(lambda model: Parts.complete(found, model=model).whole())
 
 
 def run(

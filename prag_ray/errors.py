@@ -1,4 +1,4 @@
-"""The one exception that is shown to users without a traceback."""
+"""The exceptions that are shown to users without a traceback."""
 
 import errno
 import tempfile
@@ -8,6 +8,23 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 class UserError(Exception):
     """A mistake that the user can mend. The message names the place, the cause and the mend."""
+
+
+class Busy(UserError):
+    """Another process holds the lock."""
+
+
+class Damaged(UserError):
+    """A file of the workspace cannot be read."""
+
+    @classmethod
+    def of(cls, file: object) -> "Damaged":
+        return cls(f"{file}: damaged or missing. Delete it, and `prag run` makes it again.")
+
+
+def cause(error: Exception) -> str:
+    """The first line of a library's message."""
+    return str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
 
 
 def explained(error: OSError) -> str:

@@ -156,14 +156,14 @@ def explain(
     wanted = cast("Wanted", polarity.value if polarity else usual)
 
     if item is not None:
-        parts = Parts.complete(Workspace(folder), config, options.settings(changes))
+        parts = Parts.complete(Workspace(folder), config, options.settings(changes)).whole()
         answer = Model(lambda _: parts).explain(item, user=user, polarity=wanted)
         show_item(answer, parts.folder("items") / "items")
-        return
-    with options.running(folder, config, changes) as work:
-        if to and (source := options.source(pairs, columns, encoding)):
+    elif to and (source := options.source(pairs, columns, encoding)):
+        with options.reading(folder, config, changes) as work:
             explain_file(work, source, Location.of(to), wanted)
-        else:
+    else:
+        with options.running(folder, config, changes) as work:
             explain_test_pairs(work, wanted)
 
 
@@ -187,7 +187,7 @@ def recommend(
 
     if not (source := options.source(events, columns, encoding)):
         raise UserError("--events is empty. Name a file of sessions.")
-    with options.running(folder, config, changes) as work:
+    with options.reading(folder, config, changes) as work:
         recommend_file(work, source, Location.of(to), k, explain)
 
 

@@ -82,6 +82,15 @@ def running(folder: str, config: str | None, changes: list[str] | None) -> Itera
         yield run
 
 
+@contextmanager
+def reading(folder: str, config: str | None, changes: list[str] | None) -> Iterator["Run"]:
+    from prag_ray.pipeline.run import Run
+    from prag_ray.pipeline.workspace import Workspace
+
+    with Run.reading(Workspace(folder), config, settings(changes)) as run:
+        yield run
+
+
 def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:
     for text in given or ():
         if "=" not in text:

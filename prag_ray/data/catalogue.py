@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
 
 from prag_ray.data.hashes import hash64
 from prag_ray.data.location import Location, part
@@ -67,7 +66,7 @@ class Catalogue:
 
     def __init__(self, folder: Location) -> None:
         self._folder = folder
-        index = safetensors.numpy.load((folder / "index.safetensors").read_bytes())
+        index = (folder / "index.safetensors").read_arrays()
         self.user, self.item, self.rating = index["user"], index["item"], index["rating"]
         self.part, self.evidence, self.newest = index["part"], index["evidence"], index["newest"]
         self.starts, self.piece_starts = index["starts"], index["piece_starts"]
@@ -155,7 +154,7 @@ class Catalogue:
 
     @cached_property
     def _lookup(self) -> dict[str, np.ndarray]:
-        return safetensors.numpy.load((self._folder / "lookup.safetensors").read_bytes())
+        return (self._folder / "lookup.safetensors").read_arrays()
 
     def _reviews(self, shard: int) -> pa.Table:
         return (self._folder / "reviews" / part(shard)).read_table()
@@ -179,6 +178,6 @@ def write_index(
         "lookup": {"hashes": id_hashes[by_id], "rows": by_id.astype(np.int32)},
     }
     for name, arrays in files.items():
-        (out / f"{name}.safetensors").write_bytes(safetensors.numpy.save(arrays))
+        (out / f"{name}.safetensors").write_arrays(arrays)
     for role, names in ids.items():
         (out / f"{role}s.parquet").write_table(pa.table({role: names}))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-import safetensors.numpy
 
 from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.config import ANONYMOUS, COPY_LENGTH
@@ -21,7 +20,7 @@ class Erased:
     """Review ids, users, and a user's texts, which may stand under several items."""
 
     def __init__(self, folder: Location | None = None) -> None:
-        stored = safetensors.numpy.load((folder / _FILE).read_bytes()) if folder else {}
+        stored = (folder / _FILE).read_arrays() if folder else {}
         self.hashes = set(stored["hashes"].tolist()) if stored else set()
 
     def __bool__(self) -> bool:
@@ -52,7 +51,7 @@ class Erased:
 
     def save(self, folder: Location) -> None:
         hashes = np.array(sorted(self.hashes), np.uint64)
-        (folder / _FILE).write_bytes(safetensors.numpy.save({"hashes": hashes}))
+        (folder / _FILE).write_arrays({"hashes": hashes})
 
     def _add(self, keys: Iterable[str]) -> None:
         self.hashes.update(map(hash64, keys))

@@ -6,19 +6,21 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.fs as pafs
 import pyarrow.parquet as pq
+import safetensors.numpy
 
 from prag_ray.data.cache import cached
 from prag_ray.data.hashes import digest
-from prag_ray.errors import UserError
+from prag_ray.errors import Damaged, UserError
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Location:
     def parent(self) -> "Location":
         return replace(self, path=self.path.rpartition("/")[0] or "/")
 
+    def ancestry(self) -> list["Location"]:
+        """This place and the folders above it, short of the disk's or the bucket's root."""
+        return [self, *self.parent.ancestry()] if "/" in self.path[1:] else [self] * self.is_local
+
     @property
     def size(self) -> int:
         return self.fs.get_file_info(self.path).size
@@ -68,6 +74,20 @@ class Location:
     @property
     def is_local(self) -> bool:
         return isinstance(self.fs, pafs.LocalFileSystem)
+
+    def resolved(self) -> "Location":
+        """Without links or `..`. An object store has neither."""
+        return (
+            replace(self, path=Path(os.path.realpath(self.path)).as_posix())
+            if self.is_local
+            else self
+        )
+
+    def is_same(self, other: "Location") -> bool:
+        """Also through links, and on a disk that ignores case."""
+        if self.is_local and other.is_local and self.exists() and other.exists():
+            return Path(self.path).samefile(other.path)
+        return str(self.resolved()) == str(other.resolved())
 
     def exists(self) -> bool:
         return self.fs.get_file_info(self.path).type != pafs.FileType.NotFound
@@ -79,6 +99,20 @@ class Location:
         """What the folder holds, by name, without hidden files such as unfinished writes."""
         found = self.fs.get_file_info(pafs.FileSelector(self.path, allow_not_found=True))
         return [self / name for name in sorted(f.base_name for f in found) if name[0] != "."]
+
+    def sizes(self) -> dict[str, int]:
+        """Of every file below the folder that is not hidden, by its path from there."""
+        below = pafs.FileSelector(self.path, allow_not_found=True, recursive=True)
+        found = (f for f in self.fs.get_file_info(below) if f.is_file)
+        sizes = sorted((f.path.removeprefix(self.path), f.size) for f in found)
+        return {path[1:]: size for path, size in sizes if "/." not in path}
+
+    def remove_if_empty(self) -> None:
+        if self.is_local:
+            with suppress(OSError):
+                Path(self.path).rmdir()
+        elif self.exists() and not self.fs.get_file_info(pafs.FileSelector(self.path)):
+            self.fs.delete_dir(self.path)
 
     def remove(self) -> None:
         if self.is_file():
@@ -116,18 +150,35 @@ class Location:
             stream.write(content)
 
     def read_json(self) -> Any:
-        return json.loads(self.read_bytes())
+        with self._parsing(ValueError):
+            return json.loads(self.read_bytes())
 
     def write_json(self, value: Any) -> None:
         self.write_bytes(json.dumps(value, indent=2, allow_nan=False).encode() + b"\n")
 
     def read_table(self, columns: list[str] | None = None) -> pa.Table:
-        with self.fs.open_input_file(self.path) as file:
+        with self.fs.open_input_file(self.path) as file, self._parsing(ValueError, OSError):
             return pq.ParquetFile(file).read(columns, use_threads=False)
 
     def write_table(self, table: pa.Table) -> None:
         with self.writer() as stream:
             pq.write_table(table, stream, compression="zstd")
+
+    def read_arrays(self) -> dict[str, np.ndarray]:
+        with self._parsing(safetensors.SafetensorError):
+            return safetensors.numpy.load(self.read_bytes())
+
+    def write_arrays(self, arrays: dict[str, np.ndarray]) -> None:
+        self.write_bytes(safetensors.numpy.save(arrays))
+
+    @contextmanager
+    def _parsing(self, *faults: type[Exception]) -> Iterator[None]:
+        try:
+            yield
+        except faults as error:
+            if isinstance(error, OSError) and (error.errno or not self.is_local):
+                raise  # of the disk or the store, not of the content
+            raise Damaged.of(self) from None
 
     def copy_to(self, target: "Location") -> None:
         """Copies a file, or a folder's contents."""

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import safetensors.numpy
 
 from prag_ray.data.config import EventsConfig
 from prag_ray.data.events import codes
@@ -15,6 +14,7 @@ from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
 from prag_ray.errors import UserError
 
 HELD_OUT = 0.1
+LONG_SESSION = 1000  # events, beyond which a session is hardly one shopper's
 
 
 def write_log(
@@ -57,7 +57,7 @@ def write_log(
         np.array(list(lengths), np.int8), [len(of_part) for of_part in lengths.values()]
     )
     index = {"starts": sessions.starts, "items": sessions.items, "parts": parts}
-    (out / "index.safetensors").write_bytes(safetensors.numpy.save(index))
+    (out / "index.safetensors").write_arrays(index)
     (out / "items.parquet").write_table(pa.table({"item": items}))
     for code, table in tables.items():
         (out / "events" / part(code)).write_table(_published(table, SPLITS[code]))
@@ -68,6 +68,8 @@ def write_log(
         **{SPLITS[code]: len(of_part) for code, of_part in lengths.items()},
         "dropped": dropped,
         "too_small": too_small,
+        "long_sessions": int((sessions.lengths() > LONG_SESSION).sum()),
+        "longest_session": int(sessions.lengths().max()),
     }
 
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
 
 from prag_ray.data.catalogue import UNKNOWN, Catalogue, write_index
 from prag_ray.data.location import Location, part
@@ -26,7 +25,7 @@ class Lineage(NamedTuple):
 
     @classmethod
     def load(cls, folder: Location) -> "Lineage":
-        return cls(**safetensors.numpy.load((folder / _FILE).read_bytes()))
+        return cls(**(folder / _FILE).read_arrays())
 
 
 def revise(
@@ -91,7 +90,7 @@ def revise(
 
     touched = np.union1d(index["item"][was == UNKNOWN], maps["item"][old.item[erased]])
     lineage = Lineage(was, shards, maps["user"], maps["item"], touched[touched != UNKNOWN])
-    (out / _FILE).write_bytes(safetensors.numpy.save(lineage._asdict()))
+    (out / _FILE).write_arrays(lineage._asdict())
     return {
         "reviews": len(was),
         "users": len(ids["user"]),

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import safetensors.numpy
 
 from prag_ray.data.catalogue import Ids
 from prag_ray.data.location import Location
@@ -54,7 +53,7 @@ class EventLog:
 
     def __init__(self, folder: Location) -> None:
         self._folder = folder
-        index = safetensors.numpy.load((folder / "index.safetensors").read_bytes())
+        index = (folder / "index.safetensors").read_arrays()
         self._sessions, self._parts = Sessions(index["starts"], index["items"]), index["parts"]
 
     @cached_property

@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
 
 from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.location import Location, part
@@ -49,7 +48,7 @@ def write_piece(catalogue: Catalogue, piece: int, passages: pa.Table, out: Locat
     (out / "held_out" / part(piece)).write_table(passages.filter(~catalogue.evidence[owners]))
     firsts = owners.searchsorted(catalogue.piece_rows(piece))
     reviews = unit(np.add.reduceat(vectors_of(passages), firsts)).astype(np.float16)
-    (out / "matrices" / str(piece)).write_bytes(safetensors.numpy.save({"reviews": reviews}))
+    (out / "matrices" / str(piece)).write_arrays({"reviews": reviews})
 
 
 def join_matrices(catalogue: Catalogue, out: Location) -> None:
@@ -57,7 +56,7 @@ def join_matrices(catalogue: Catalogue, out: Location) -> None:
 
     def blocks() -> Iterator[np.ndarray]:
         for piece in range(catalogue.pieces):
-            yield safetensors.numpy.load((out / "matrices" / str(piece)).read_bytes())["reviews"]
+            yield (out / "matrices" / str(piece)).read_arrays()["reviews"]
 
     _write_matrix(out / "reviews.npy", len(catalogue.item), blocks())
     for scope, mask in (("train", catalogue.part == TRAIN), ("evidence", catalogue.evidence)):

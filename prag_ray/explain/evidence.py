@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import safetensors.numpy
 from scipy import sparse
 from scipy.special import expit
 
@@ -68,10 +67,10 @@ class Classifiers:
 
     @classmethod
     def load(cls, folder: Location) -> "Classifiers":
-        return cls(safetensors.numpy.load((folder / FILE).read_bytes()))
+        return cls((folder / FILE).read_arrays())
 
     def save(self, folder: Location) -> None:
-        (folder / FILE).write_bytes(safetensors.numpy.save(self._weights))
+        (folder / FILE).write_arrays(self._weights)
 
     @property
     def floor(self) -> float:

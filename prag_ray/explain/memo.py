@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from prag_ray.data.hashes import digest
 from prag_ray.data.location import Location
+from prag_ray.errors import Damaged
 
 _ROWS = pa.schema({"key": pa.string(), "review_id": pa.string(), "answer": pa.string()})
 _key = lru_cache(maxsize=65536)(digest)
@@ -27,10 +28,18 @@ def carry_memos(
 ) -> None:
     """Copies a shard's answers of every kind, as far as they are about those reviews."""
     for kind in old.children():
-        if tables := [file.read_table() for file in (kind / str(was)).children()]:
+        if tables := list(map(_read, (kind / str(was)).children())):
             table = pa.concat_tables(tables)
             kept = table.filter(pc.is_in(table["review_id"], reviews.combine_chunks()))
             (new / kind.name / str(shard) / "carried.parquet").write_table(kept)
+
+
+def _read(file: Location) -> pa.Table:
+    """Answers that are damaged, or have just been cleared away, are simply asked for again."""
+    try:
+        return file.read_table()
+    except (Damaged, FileNotFoundError):
+        return _ROWS.empty_table()
 
 
 class _Stored:
@@ -43,7 +52,7 @@ class _Stored:
 
     def catch_up(self) -> None:
         for file in set(self._folder.children()) - self._files:
-            rows = file.read_table().to_pylist()
+            rows = _read(file).to_pylist()
             self.answers.update({row["key"]: json.loads(row["answer"]) for row in rows})
             self._files.add(file)
 

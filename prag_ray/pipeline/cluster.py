@@ -17,7 +17,7 @@ import ray
 import ray.data
 import ray.train
 
-from prag_ray.errors import UserError
+from prag_ray.errors import UserError, cause
 from prag_ray.pipeline.environment import shared
 
 
@@ -31,16 +31,24 @@ def connect(**more: str) -> None:
                 os.environ["RAY_OVERRIDE_JOB_RUNTIME_ENV"] = "1"  # a job may set the same ones
                 try:
                     ray.init(address, runtime_env={"env_vars": variables}, **options)
-                except (ConnectionError, ValueError) as error:
+                except Exception as error:
                     raise UserError(
-                        f"RAY_ADDRESS={address}: cannot join that cluster ({error}). "
+                        f"RAY_ADDRESS={address}: cannot join that cluster ({cause(error)}). "
                         "Correct the address, or unset it to run here."
                     ) from None
             else:
                 variables["HOME"] = str(Path.home())
-                with private_home():
-                    runtime_env = {"env_vars": variables}
-                    ray.init("local", include_dashboard=False, runtime_env=runtime_env, **options)
+                runtime_env = {"env_vars": variables}
+                try:
+                    with private_home():
+                        ray.init(
+                            "local", include_dashboard=False, runtime_env=runtime_env, **options
+                        )
+                except Exception as error:  # Ray raises a dozen kinds, assertions among them
+                    raise UserError(
+                        f"Ray could not start on this machine ({cause(error)}). Check the free "
+                        "memory, the RAY_* variables, and that RAY_TMPDIR is a short path."
+                    ) from None
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
 

@@ -26,15 +26,15 @@ def embed(run: Run, earlier: Parts | None = None) -> None:
         parts, device = run.parts, run.settings.compute.device
         worker, pieces = partial(_embedder, parts, earlier, out), range(parts.catalogue.pieces)
         reports = map_shards(run, "embed", worker, pieces, out, device)
-        if (out / "matrices").exists():
+        if not (out / "items_evidence.npy").exists():  # the last that is joined
             join_matrices(parts.catalogue, out)
+        (out / "matrices").remove()
         if aside := [review for report in reports for review in report["aside"]]:
             run.say("warning", f"set aside, as they killed their actors: {', '.join(aside)}")
         counts = {name: sum(report[name] for report in reports) for name in ("passages", "encoded")}
         return counts | {"aside": aside}
 
     run.stage("embed", work, "{passages:,} passages; {encoded:,} reviews encoded".format_map)
-    (run.workspace.folder("embed") / "matrices").remove()
 
 
 def _embedder(

@@ -1,24 +1,22 @@
 """The stage `explain`, for the test pairs, and the same work for a user's file of pairs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import pyarrow as pa
 
 from prag_ray.data import pairs
-from prag_ray.data.hashes import digest
 from prag_ray.data.location import Location, part
-from prag_ray.data.output import write_batches
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table
+from prag_ray.pipeline.jobs import run_job
 from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.plan import PAIRS, STAGES
 from prag_ray.pipeline.quarantine import Quarantine
 from prag_ray.pipeline.run import Counts, Run
-from prag_ray.pipeline.targets import check_target
+from prag_ray.pipeline.workspace import results_in
 
 #: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
 Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]
@@ -38,7 +36,7 @@ def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
         shards = catalogue.shards_of(catalogue.part == TEST)
         if not shards:
             (out / "explanations" / part(0)).write_table(to_table([]))
-        return _explain(run, _test_pieces, polarity, shards, out)
+        return _explain(run, run.parts, _test_pieces, polarity, shards, out)
 
     run.stage("explain", work, SUMMARY.format_map, polarity)
     clear_old_wordings(run)
@@ -46,41 +44,36 @@ def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
 
 def clear_old_wordings(run: Run) -> None:
     current = run.parts.wordings
-    for folder in (run.workspace.root / "stages" / "wordings").children():
+    for folder in results_in(run.workspace.root / "stages" / "wordings"):
         if folder != current:
             folder.remove()
 
 
 def explain_file(run: Run, source: Source, target: Location, polarity: Wanted) -> None:
-    """Killed and started again with the same arguments, it goes on from the finished pieces."""
-    run.require(*STAGES["explain"].needs)
-    check_target(run.workspace, target, source)
-    jobs = run.workspace.root / "stages" / PAIRS
-    out = jobs / run.workspace.fingerprint(
-        "explain", run.settings, digest(source.fingerprint(), polarity)
-    )
-    counts = answer_pairs(run, source, polarity, out)
-    write_batches(pairs.gather((out / "answered").children()), target)
-    jobs.remove()
+    counts: Counts = {}
+
+    def answer(models: Mapping[str, Parts], out: Location) -> Iterator[pa.RecordBatch]:
+        counts.update(answer_pairs(run, models["explainer"], source, polarity, out))
+        return pairs.gather((out / "answered").children())
+
+    run_job(run, ["explainer"], source, target, polarity, answer)
     run.say("explain", f"{SUMMARY.format_map(counts)}; written to {target}")
     run.tracker.log("pairs", counts)
 
 
-def answer_pairs(run: Run, source: Source, polarity: Wanted, out: Location) -> Counts:
+def answer_pairs(run: Run, parts: Parts, source: Source, polarity: Wanted, out: Location) -> Counts:
     """Leaves pieces for `pairs.gather` in `out/answered`."""
     if not (note := out / "tasks.json").exists():
-        note.write_json(
-            pairs.scatter(source, run.parts.catalogue, EXPLANATIONS.names, out / "asked")
-        )
-    return _explain(run, _file_pieces, polarity, note.read_json(), out)
+        note.write_json(pairs.scatter(source, parts.catalogue, EXPLANATIONS.names, out / "asked"))
+    return _explain(run, parts, _file_pieces, polarity, note.read_json(), out)
 
 
 def _explain(
-    run: Run, pieces: Pieces, polarity: Wanted, shards: list[int], out: Location
+    run: Run, parts: Parts, pieces: Pieces, polarity: Wanted, shards: list[int], out: Location
 ) -> Counts:
     from prag_ray.pipeline.shards import map_shards
 
-    worker = partial(_explainer, run.parts, pieces, polarity, out)
+    worker = partial(_explainer, parts, pieces, polarity, out)
     reports = map_shards(run, "explain", worker, shards, out, run.settings.compute.device)
     if aside := sum(report.get("aside", 0) for report in reports):
         run.say("warning", f"{aside:,} pairs killed their actors, and have the reason 'set aside'")

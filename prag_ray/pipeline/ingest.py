@@ -10,7 +10,7 @@ from prag_ray.data.erasure import Erased
 from prag_ray.data.events import Events, in_order, read_events
 from prag_ray.data.items import read_titles, titles_table
 from prag_ray.data.location import Location, part
-from prag_ray.data.protocol import write_log
+from prag_ray.data.protocol import LONG_SESSION, write_log
 from prag_ray.data.read.columns import named
 from prag_ray.data.reviews import Rejects
 from prag_ray.errors import UserError
@@ -82,7 +82,9 @@ def _reviews(run: Run, inputs: Inputs, updated: bool, same: bool, out: Location)
 
     workspace, added = run.workspace, iter(list[pa.Table]())
     erased = Erased(workspace.folder("erased") if "erased" in workspace.stages else None)
-    if updated and (count := (old := Catalogue(workspace.folder("ingest"))).added.sum()):
+    if updated and "ingest" in workspace.damaged:
+        run.say("warning", "the reviews that updates have added are lost. Add them again")
+    elif updated and (count := (old := Catalogue(workspace.folder("ingest"))).added.sum()):
         if same:
             of_shards = (rows[old.added[rows]] for rows in map(old.rows, range(old.shards)))
             added = (old.take(rows) for rows in of_shards if len(rows))
@@ -171,6 +173,11 @@ def _titles_summary(counts: Counts) -> str:
 def _events_summary(counts: Counts) -> str:
     notes = [f"{n:,} set aside in rejected_events/: {why}" for why, n in counts["rejected"].items()]
     notes += [f"{n:,} dropped by the protocol: {why}" for why, n in counts["dropped"].items()]
+    if long := counts.get("long_sessions"):
+        notes.append(
+            f"warning: {long:,} sessions have over {LONG_SESSION:,} events, and the longest "
+            f"{counts['longest_session']:,}. If that is a crawler or a shared id, take it out"
+        )
     notes += ["rare items are kept, as dropping them would leave no session"] * counts["too_small"]
     return _lines(
         counts, notes, "{events:,} events, {items:,} items, {sessions:,} sessions" + _SPLIT

@@ -1,4 +1,4 @@
-"""Keeps a second writer out of a workspace."""
+"""Keeps a second writer out of a workspace, or out of a job's folder."""
 
 import threading
 import time
@@ -11,16 +11,16 @@ import pyarrow.fs as pafs
 from filelock import FileLock, Timeout
 
 from prag_ray.data.location import Location
-from prag_ray.errors import UserError
+from prag_ray.errors import Busy
 
 RENEW_SECONDS = 3.0
 LAPSE = 10  # renewals that a run may miss before it counts as dead
 
 
 @contextmanager
-def exclusive(root: Location) -> Iterator[Callable[[], None]]:
+def exclusive(root: Location, refusal: str) -> Iterator[Callable[[], None]]:
     """Yields a check, to be made before each commit, that this run is still the writer."""
-    taken = UserError(f"{root}: another run is writing here. Wait for it to end.")
+    taken = Busy(refusal)
     if not root.is_local:
         with _Lease(root, taken).held() as check:
             yield check
@@ -41,7 +41,7 @@ class _Lease:
     other. Only the store's clock is read.
     """
 
-    def __init__(self, root: Location, taken: UserError) -> None:
+    def __init__(self, root: Location, taken: Busy) -> None:
         self._folder, self._taken = root / ".leases", taken
         self._own = self._folder / uuid.uuid4().hex
 

@@ -14,7 +14,8 @@ from prag_ray.data.location import Location, part
 from prag_ray.data.sessions import EventLog
 from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.encode.config import Device
-from prag_ray.errors import UserError
+from prag_ray.errors import Damaged, UserError
+from prag_ray.pipeline.inventory import first_damaged
 from prag_ray.pipeline.plan import MODELS, STAGES, covers, recipe
 from prag_ray.pipeline.settings import Settings, resolve
 from prag_ray.pipeline.workspace import Workspace
@@ -72,6 +73,12 @@ class Parts:
                     f"{name}: the model was trained with another value. Change it in `prag run`."
                 )
         return cls(workspace.root, settings, stages)
+
+    def whole(self) -> "Parts":
+        """These, unless one of their files is damaged."""
+        for file in filter(None, map(first_damaged, map(self.folder, self.stages))):
+            raise Damaged.of(file)
+        return self
 
     def folder(self, stage: str) -> Location:
         return self.root / "stages" / stage / self.stages[stage]

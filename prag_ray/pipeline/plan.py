@@ -26,7 +26,9 @@ STAGES = {
     "keywords": Stage(("embed",), ("keywords",)),
     "marginal": Stage(("retriever",), ("marginal",)),
     "points": Stage(("embed",), ("points", "reader.languages")),
-    "reader": Stage((), ("tuning", "reader.model", "reader.adapter", "explain.method")),
+    "reader": Stage(
+        (), ("tuning", "reader.model", "reader.adapter", "explain.method"), command="reader tune"
+    ),
     "explain": Stage(
         ("marginal", "keywords", "points"), ("explain", "reader", "check"), ("reader",), "explain"
     ),
@@ -41,7 +43,8 @@ STAGES = {
     "report": Stage(("evaluate", "items"), uses=("compare",), command="report"),
 }
 #: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
-WORK = PAIRS, SESSIONS, SYSTEMS = "pairs", "lists", "systems"
+JOBS, SYSTEMS = "jobs", "systems"
+WORK = (JOBS, SYSTEMS, "pairs", "lists")  # the first release kept its jobs in the last two
 #: The stages that make up each model.
 MODELS = {
     "explainer": Stage(

@@ -29,7 +29,7 @@ def write_drafts(run: Run, target: Location) -> None:
     from prag_ray.explain.drafts import draft
     from prag_ray.explain.language_model import LanguageModel
 
-    check_new_csv(run.workspace, target, "--to")
+    target = check_new_csv(target, "--to")
     run.require("marginal", "keywords", "points")
     parts, wanted = run.parts, run.settings.tuning.drafts
     catalogue, device = parts.catalogue, parts.local_device()

@@ -1,6 +1,6 @@
 """`prag recommend`: next items for each session of a file, and their explanations if asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -8,54 +8,46 @@ import pyarrow as pa
 
 from prag_ray.data import pairs
 from prag_ray.data.events import codes, read_events
-from prag_ray.data.hashes import digest
 from prag_ray.data.location import Location, part
-from prag_ray.data.output import write_batches
 from prag_ray.data.read.source import Source
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS
 from prag_ray.pipeline.explain import SESSION, SUMMARY, answer_pairs
+from prag_ray.pipeline.jobs import run_job
 from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.plan import SESSIONS, STAGES
 from prag_ray.pipeline.run import Run
-from prag_ray.pipeline.targets import check_target
+from prag_ray.pipeline.targets import LISTS
 from prag_ray.retrieve.config import SESSION_ITEMS
 
 SHARD_SESSIONS = 2500
-LISTS = pa.schema(
-    {"session": pa.string(), "rank": pa.int32(), "item": pa.string(), "score": pa.float64()}
-)
 
 
 def recommend_file(run: Run, source: Source, target: Location, k: int, explain: bool) -> None:
-    """Killed and started again with the same arguments, it goes on from the finished pieces."""
     from prag_ray.pipeline.shards import map_shards
 
-    run.require("ranker", "refit", *(STAGES["explain"].needs if explain else ()))
-    check_target(run.workspace, target, source)
-    parts, settings, jobs = run.parts, run.settings, run.workspace.root / "stages" / SESSIONS
-    out = jobs / digest(parts.stages, settings.flat(), source.fingerprint(), k, explain)
-    events, _ = read_events(
-        source, settings.data.dates, settings.events.idle_minutes, source.refuse, asking=True
-    )
-    served, sessions = parts.served, codes(events["session"])
-    shards = range(sessions[-1] // SHARD_SESSIONS + 1)
-    for shard in shards:
-        start, end = sessions.searchsorted(np.array([shard, shard + 1]) * SHARD_SESSIONS)
-        (out / "sessions" / part(shard)).write_table(events.slice(start, end - start))
-    map_shards(run, "recommend", partial(_worker, parts, k, out), shards, out, "cpu")
+    settings, said = run.settings, dict[str, str]()
+    reading = settings.data.dates, settings.events.idle_minutes
 
-    if explain:
-        answers = out / "explained"
-        counts = answer_pairs(run, Source((out / "lists").uri), "positive", answers)
-        batches = (_nested(batch) for batch in pairs.gather((answers / "answered").children()))
+    def answer(models: Mapping[str, Parts], out: Location) -> Iterator[pa.RecordBatch]:
+        events, _ = read_events(source, *reading, source.refuse, asking=True)
+        parts, sessions = models["recommender"], codes(events["session"])
+        said["recommend"] = f"{sessions[-1] + 1:,} sessions, by {parts.served}; written to {target}"
+        shards = range(sessions[-1] // SHARD_SESSIONS + 1)
+        for shard in shards:
+            start, end = sessions.searchsorted(np.array([shard, shard + 1]) * SHARD_SESSIONS)
+            (out / "sessions" / part(shard)).write_table(events.slice(start, end - start))
+        map_shards(run, "recommend", partial(_worker, parts, k, out), shards, out, "cpu")
+        if not explain:
+            tables = ((out / "lists" / part(shard)).read_table(LISTS.names) for shard in shards)
+            return (batch for table in tables for batch in table.to_batches())
+        answers, lists = out / "explained", Source((out / "lists").uri)
+        counts = answer_pairs(run, models["explainer"], lists, "positive", answers)
         run.say("explain", SUMMARY.format_map(counts))
-    else:
-        tables = (file.read_table(LISTS.names) for file in (out / "lists").children())
-        batches = (batch for table in tables for batch in table.to_batches())
-    write_batches(batches, target)
-    jobs.remove()
-    run.say("recommend", f"{sessions[-1] + 1:,} sessions, by {served}; written to {target}")
+        return map(_nested, pairs.gather((answers / "answered").children()))
+
+    names = ["recommender", "explainer"] if explain else ["recommender"]
+    run_job(run, names, source, target, [k, *reading], answer)
+    run.say("recommend", said["recommend"])
 
 
 def _worker(

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import safetensors.numpy
 
 from prag_ray.data.cache import cached
 from prag_ray.data.hashes import digest
 from prag_ray.data.location import Location
-from prag_ray.errors import UserError
+from prag_ray.errors import UserError, cause
+from prag_ray.pipeline.own_store import artifacts_of
 from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.tracking import cause
 
 if TYPE_CHECKING:
     from prag_ray.pipeline.run import Run
@@ -91,7 +90,9 @@ def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
 
         def download(folder: Path) -> None:
             mlflow.artifacts.download_artifacts(
-                version.source, dst_path=str(folder), tracking_uri=tracking_uri
+                artifacts_of(tracking_uri, version.source),
+                dst_path=str(folder),
+                tracking_uri=tracking_uri,
             )
 
         folder = cached(
@@ -106,22 +107,22 @@ def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
     return f"{name}/{version.version}", manifest.parent
 
 
-def holding(run: "Run", id_hashes: np.ndarray) -> list[str]:
-    """The versions, registered from this workspace, that hold any of those reviews."""
+def holding(run: "Run", homes: set[str], id_hashes: np.ndarray) -> list[str]:
+    """The versions, registered from one of the `homes`, that hold any of those reviews."""
     import mlflow
 
     found = []
     try:
         client, _ = run.tracker.started()
         for version in client.search_model_versions():
-            if version.tags.get("workspace") == str(run.workspace.root) and version.tags["reviews"]:
+            if version.tags.get("workspace") in homes and version.tags["reviews"]:
                 with tempfile.TemporaryDirectory() as folder:
                     file = mlflow.artifacts.download_artifacts(
                         f"{version.source}/stages/ingest/{version.tags['reviews']}/lookup.safetensors",
                         dst_path=folder,
                         tracking_uri=client.tracking_uri,
                     )
-                    if np.isin(id_hashes, safetensors.numpy.load_file(file)["hashes"]).any():
+                    if np.isin(id_hashes, Location.of(file).read_arrays()["hashes"]).any():
                         found.append(f"{version.name}/{version.version}, at {version.source}")
     except Exception as error:
         run.say("warning", f"registered versions may hold erased reviews: {cause(error)}")

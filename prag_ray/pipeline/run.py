@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from prag_ray.data.location import Location
-from prag_ray.errors import UserError
+from prag_ray.errors import Busy, Damaged, UserError
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.plan import STAGES
 from prag_ray.pipeline.settings import Settings
@@ -21,15 +22,18 @@ from prag_ray.pipeline.workspace import Workspace
 
 Counts = dict[str, Any]
 
+RESULTS = ("manifest.json", "metrics.json", "report.html")  # that MLflow keeps a copy of
+
 _DATA = {"ingest": "reviews", "events": "events"}  # what each of these stages reads
 _LOG_SECONDS = 30  # between progress lines, where there is no terminal for a bar
 
 
 class Run:
-    def __init__(self, workspace: Workspace, settings: Settings) -> None:
-        self.workspace, self.settings = workspace, settings
+    def __init__(self, workspace: Workspace, config: str | None, changes: dict[str, Any]) -> None:
+        self.workspace, self.asked = workspace, (config, changes)
+        self.settings = workspace.settings(config, changes)
         self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-        self.tracker = Tracker(workspace.root, settings, lambda text: self.say("warning", text))
+        self.tracker = Tracker(workspace, self.settings, partial(self.say, "warning"))
         self._connected = self._trial = False
         self._cleanup = ExitStack()
 
@@ -38,15 +42,38 @@ class Run:
     def on(
         cls, workspace: Workspace, config: str | None, changes: dict[str, Any]
     ) -> Iterator["Run"]:
-        with workspace.writing():
-            run, succeeded = cls(workspace, workspace.settings(config, changes)), False
+        """The workspace's one writer."""
+        with workspace.writing(), (run := cls(workspace, config, changes))._tracked(RESULTS):
+            yield run
+            workspace.remember(run.settings)
+            for stage, file in workspace.damaged.items():
+                mend = f"`prag {STAGES[stage].command}` makes it again"
+                run.say("warning", f"{file} is damaged or missing. {mend}")
+
+    @classmethod
+    @contextmanager
+    def reading(
+        cls, workspace: Workspace, config: str | None, changes: dict[str, Any]
+    ) -> Iterator["Run"]:
+        """A run that commits no stage. It is a writer only for a moment, if it has new settings."""
+        with (run := cls(workspace, config, changes))._tracked(()):
+            yield run
+        if run.settings != workspace.settings():
             try:
-                yield run
-                workspace.remember(run.settings)
-                succeeded = True
-            finally:
-                run._cleanup.close()
-                run.tracker.finish(succeeded)
+                with workspace.writing():
+                    workspace.remember(workspace.settings(config, changes))
+            except Busy:
+                run.say("warning", "another run is writing, so these settings are not remembered")
+
+    @contextmanager
+    def _tracked(self, files: tuple[str, ...]) -> Iterator[None]:
+        succeeded = False
+        try:
+            with self._cleanup:
+                yield
+            succeeded = True
+        finally:
+            self.tracker.finish(succeeded, files)
 
     @contextmanager
     def trying(self, settings: Settings) -> Iterator["Run"]:
@@ -95,6 +122,8 @@ class Run:
                     f"{self.workspace.root}: this needs {data}, and has none. "
                     f"Use `prag run DIR --{data} FILE`, or `prag ingest` first."
                 )
+            if file := self.workspace.damaged.get(stage):
+                raise Damaged.of(file)
             if not self.workspace.is_current(stage, self.settings):
                 state = (
                     "was run with other settings"
@@ -122,6 +151,10 @@ class Run:
         if self.workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
             self.say(name, "up to date")
             return
+        if not self._trial:
+            self.workspace.require_room(name)
+        if file := self.workspace.damaged.get(name):
+            self.say("warning", f"{file} is damaged or missing, so the stage runs again")
         started = time.monotonic()
         counts = work(self.workspace.folder(name, fingerprint))
         curve, seconds = counts.pop("curve", ()), round(time.monotonic() - started, 1)

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-import safetensors.numpy
 
 from prag_ray.data.location import Location
 from prag_ray.data.sessions import Sessions
@@ -45,11 +44,11 @@ def pieces(sessions: Sessions) -> list[Sessions]:
 
 
 def read_trials(folder: Location, shards: range) -> list[dict[str, np.ndarray]]:
-    return [safetensors.numpy.load((folder / f"{n}.safetensors").read_bytes()) for n in shards]
+    return [(folder / f"{n}.safetensors").read_arrays() for n in shards]
 
 
 def write_trials(folder: Location, shard: int, arrays: dict[str, np.ndarray]) -> None:
-    (folder / f"{shard}.safetensors").write_bytes(safetensors.numpy.save(arrays))
+    (folder / f"{shard}.safetensors").write_arrays(arrays)
 
 
 def _train_gru(run: Run, stage: str) -> None:

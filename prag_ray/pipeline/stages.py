@@ -18,6 +18,7 @@ from prag_ray.pipeline.report import report
 from prag_ray.pipeline.run import Run
 from prag_ray.pipeline.sessions import train_recommender
 from prag_ray.pipeline.train import train_explainer
+from prag_ray.pipeline.update import finish_erasure
 
 
 def run_all(run: Run, given: Given, name: str | None = None) -> None:
@@ -25,6 +26,7 @@ def run_all(run: Run, given: Given, name: str | None = None) -> None:
     target = None if name is None else Target.parse(name)
     ingest(run, given)
     if run.has_reviews:
+        finish_erasure(run)
         embed(run)
     train(run)
     if run.has_reviews:

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import safetensors.numpy
 
 from prag_ray.data.catalogue import UNKNOWN, Catalogue
 from prag_ray.data.erasure import Erased
@@ -38,7 +37,7 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
     erased = Erased(old.folder("erased") if "erased" in old.stages else None)
     known = len(erased.hashes)
     rows, unknown = erased.take(remove, old.catalogue) if remove else (np.zeros(0, int), 0)
-    gone = old.catalogue.id_hashes[rows]
+    gone = old.catalogue.id_hashes[rows].tolist()
 
     with tempfile.TemporaryDirectory() as scratch:
         new = _read(run, add, erased, Location.of(scratch)) if add else None
@@ -46,6 +45,7 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
             new and not np.isin(new.id_hashes, old.catalogue.id_hashes).all()
         ):
             with run.workspace.together(run.settings):
+                _note_what_is_due(run, old, gone if remove else None)
                 if erased:
                     run.stage(
                         "erased",
@@ -72,20 +72,42 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
                 )
         else:
             run.say("update", "the workspace has these changes already")
+            if remove:
+                run.workspace.manifest.setdefault("erasing", [])
 
-    run.workspace.sweep(erasing=bool(remove))
+    run.workspace.sweep(erasing=False)
     clear_old_wordings(run)
     if unknown:
         run.say("update", f"{unknown:,} of those to erase are not here, and will be kept out")
-    if remove:
-        run.tracker.delete_reports()
-        for version in registry.holding(run, gone):
-            run.say("warning", f"erased reviews are still in the registered version {version}")
-    if "explain" in old.stages:
-        explain_test_pairs(run, before["explain"]["inputs"])
+    finish_erasure(run)
+    due = dict(run.workspace.manifest.get("due", {}))
+    if "explain" in due:
+        explain_test_pairs(run, due["explain"])
     for name, stage in (("evaluate", evaluate), ("report", report)):
-        if name in old.stages:
+        if name in due:
             stage(run)
+
+
+def finish_erasure(run: Run) -> None:
+    """Clears erased text from all that no manifest commits, if an erasure has yet to."""
+    if (gone := run.workspace.manifest.get("erasing")) is None:
+        return
+    run.workspace.sweep(erasing=True)
+    clear_old_wordings(run)
+    homes = run.tracker.delete_reports()
+    for version in registry.holding(run, homes, np.array(gone, np.uint64)):
+        run.say("warning", f"erased reviews are still in the registered version {version}")
+    del run.workspace.manifest["erasing"]
+    run.workspace.remember(run.settings)
+
+
+def _note_what_is_due(run: Run, old: Parts, gone: list[int] | None) -> None:
+    """Committed with the change, so that an update which is killed after it can be finished."""
+    manifest = run.workspace.manifest
+    built = (name for name in ("explain", "evaluate", "report") if name in old.stages)
+    manifest["due"] = manifest.get("due", {}) | {n: manifest["stages"][n]["inputs"] for n in built}
+    if gone is not None:
+        manifest["erasing"] = manifest.get("erasing", []) + gone
 
 
 def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Catalogue | None:
@@ -134,12 +156,12 @@ def _carry_models(run: Run, old: Parts, before: dict[str, Counts]) -> None:
     lineage, catalogue = Lineage.load(run.parts.folder("ingest")), run.parts.catalogue
 
     def renumber_ids(out: Location) -> None:
-        ids = safetensors.numpy.load((out / IDS).read_bytes())
+        ids = (out / IDS).read_arrays()
         for name, codes in (("users", lineage.users), ("items", lineage.items)):
             numbers = np.zeros(len(getattr(catalogue, name)) + 1, np.int64)
             numbers[codes[codes != UNKNOWN]] = ids[name][:-1][codes != UNKNOWN]
             ids[name] = numbers
-        (out / IDS).write_bytes(safetensors.numpy.save(ids))
+        (out / IDS).write_arrays(ids)
 
     def keep_sample(out: Location) -> None:
         """Another sample would move every query, and so call for other wordings."""

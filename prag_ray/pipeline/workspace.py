@@ -1,20 +1,41 @@
 """A workspace: immutable stage folders, the manifest that commits them, and the users' view."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
+from itertools import takewhile
 from typing import Any
 
 from prag_ray.data.hashes import digest
 from prag_ray.data.location import Location
-from prag_ray.errors import UserError
+from prag_ray.errors import Damaged, UserError
+from prag_ray.pipeline.inventory import first_damaged, has_inventory, take_inventory
 from prag_ray.pipeline.lease import exclusive
 from prag_ray.pipeline.plan import MODELS, STAGES, VIEWS, WORK, recipe
 from prag_ray.pipeline.settings import Settings, resolve
-from prag_ray.pipeline.views import refreshing
+from prag_ray.pipeline.views import Sources, Views
 
 FORMAT = 1
+
+_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+#: What a run may write at the top of a workspace, beside the views.
+_OWN = ("stages", "ray.log", "mlflow.db", "mlflow", "manifest.json", ".leases", ".lock")
+
+
+def results_in(folder: Location) -> list[Location]:
+    """The entries that are named as a run names its results. Any other is not ours."""
+    return [entry for entry in folder.children() if _FINGERPRINT.fullmatch(entry.name)]
+
+
+def is_reserved(place: Location) -> bool:
+    """Whether some workspace keeps its own files at, or above, that place."""
+    for entry in place.ancestry():
+        with suppress(UserError, OSError):
+            if entry.name.lower() in (*VIEWS, *_OWN) and Workspace(entry.parent.uri).stages:
+                return True
+    return False
 
 
 def require_lasting(place: Location) -> None:
@@ -30,12 +51,17 @@ class Workspace:
 
     `models` names the last complete set of stages of each of `MODELS`, with its settings. Those
     folders stay while a rerun replaces them one by one, so readers always have a whole model.
+
+    It may also hold `homes`, where the workspace has stood; `repairs`, which gives a stage that
+    had a damaged file a new fingerprint; and `due` and `erasing`, what an update has yet to do.
     """
 
     manifest: dict[str, Any]
 
     def __init__(self, uri: str | os.PathLike[str]) -> None:
-        self.root, self._held = Location.of(uri), False
+        self.root, self._held = Location.of(uri).resolved(), False
+        #: A damaged file of each committed stage that has one. Only a writer looks for them.
+        self.damaged: dict[str, Location] = {}
         self._check_lease: Callable[[], None] = lambda: None
         self._read()
 
@@ -52,16 +78,18 @@ class Workspace:
         """The stage's folder for that fingerprint, or for the committed one."""
         return self.root / "stages" / stage / (fingerprint or self.stages[stage]["fingerprint"])
 
-    def owns(self, place: Location) -> bool:
-        """Whether runs write at, or above, that place."""
-        ours = [self.root / name for name in (*VIEWS, "stages")]
-        return any(f"{place}/".startswith(f"{folder}/") for folder in ours)
+    def require_room(self, stage: str) -> None:
+        """Refuses if a file of the user's stands where the stage's views go."""
+        views = self._views((self.root / "manifest.json").read_json())
+        views.require_room(name for name in VIEWS if VIEWS[name] == stage)
 
     def fingerprint(self, stage: str, settings: Settings, inputs: Any = None) -> str:
         """Names the result of a stage, given the current stages that it reads."""
         needs, sections, uses, _ = STAGES[stage]
         upstream = self.current(needs + uses, settings)
-        return digest(stage, upstream, recipe(settings, sections), inputs)
+        name = digest(stage, upstream, recipe(settings, sections), inputs)
+        repairs = self.manifest.get("repairs", {}).get(stage)
+        return digest(name, repairs) if repairs else name
 
     def current(self, stages: Iterable[str], settings: Settings) -> dict[str, str]:
         """The fingerprints of those among `stages` that are current."""
@@ -76,8 +104,15 @@ class Workspace:
 
     def commit(self, stage: str, record: dict[str, Any], settings: Settings) -> None:
         """Makes the stage's folder the current one, and forgets the stages built on the old one."""
+        take_inventory(self.folder(stage, record["fingerprint"]))
         self._drop(stage)
         self.stages[stage] = record
+        self.manifest.get("due", {}).pop(stage, None)
+        self.damaged = {
+            name: file
+            for name, file in self.damaged.items()
+            if name != stage and name in self.stages
+        }
         if not self._held:
             self.remember(settings)
             self._sweep(stage)
@@ -128,38 +163,61 @@ class Workspace:
         file = self.root / "manifest.json"
         before = file.read_json()
         wanted = {
-            name: self.folder(stage) / name if stage in self.stages else None
-            for name, stage in VIEWS.items()
+            n: s for n, s in self._sources(self.manifest).items() if VIEWS[n] not in self.damaged
         }
-        with refreshing(self.root, wanted):
+        with self._views(before).refreshing(wanted):
             if before != self.manifest:
                 file.write_json(self.manifest)
-            for stage in STAGES:
-                for fingerprint in _fingerprints(before, stage) - self._in_use(stage):
-                    self.folder(stage, fingerprint).remove()
+        for stage in STAGES:
+            for fingerprint in _fingerprints(before, stage) - self._in_use(stage):
+                self.folder(stage, fingerprint).remove()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Creates the workspace if need be, and keeps other runs out of it."""
-        require_lasting(self.root)
-        new, manifest = not self.root.exists(), self.root / "manifest.json"
-        taken = [name for name in (*VIEWS, "stages") if (self.root / name).exists()]
+        """Creates the workspace if need be, and keeps other writers out of it."""
+        require_lasting(root := self.root)
+        manifest = root / "manifest.json"
+        taken = [name for name in (*VIEWS, "stages") if (root / name).exists()]
         if taken and not manifest.exists():
             raise UserError(
-                f"{self.root}: not a workspace, and a run would replace its '{taken[0]}'. "
+                f"{root}: not a workspace, and a run would replace its '{taken[0]}'. "
                 "Name a new or empty folder."
             )
-        with exclusive(self.root) as self._check_lease:
+        new_files = [root / name for name in _OWN if not (root / name).exists()]
+        new_folders = list(takewhile(lambda folder: not folder.exists(), root.ancestry()))
+        refusal = f"{root}: another run is writing here. Wait for it to end."
+        with exclusive(root, refusal) as self._check_lease:
             self._read()
             try:
                 if not manifest.exists():
                     manifest.write_json(self.manifest)
+                self._inspect()
                 yield
             except (UserError, OSError):
-                if new and not (manifest.exists() and manifest.read_json()["stages"]):
+                if manifest in new_files and not Workspace(root.uri).stages:
                     self._check_lease()
-                    self.root.remove()
+                    for file in new_files:
+                        file.remove()
+                    for folder in new_folders:
+                        folder.remove_if_empty()
                 raise
+
+    def _inspect(self) -> None:
+        """Notes where the workspace stands, and which of its stages are damaged."""
+        if str(self.root) not in (homes := self.manifest.setdefault("homes", [])):
+            homes.append(str(self.root))
+        self.damaged = {}
+        for stage in self.stages:
+            if file := first_damaged(folder := self.folder(stage)):
+                self.damaged[stage] = file  # under a new fingerprint, it and all after it are due
+                self.manifest.setdefault("repairs", {})[stage] = digest(folder.name)
+            elif not has_inventory(folder):
+                take_inventory(folder)
+        if file := self.damaged.get("erased"):
+            raise UserError(
+                f"{file}: damaged or missing, and without it erased reviews would come back. "
+                "Restore it from a copy, or start a new workspace and erase them there."
+            )
 
     def _read(self) -> None:
         file = self.root / "manifest.json"
@@ -167,17 +225,32 @@ class Workspace:
             raise UserError(
                 f"{self.root}: a file, not a workspace. Give a folder, then --reviews FILE."
             )
+        empty = {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}
         try:
-            self.manifest = (
-                file.read_json()
-                if file.exists()
-                else {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}
-            )
-            newer = self.manifest["format"] > FORMAT
-        except (ValueError, LookupError, TypeError):
-            raise UserError(f"{file}: not a prag-ray manifest. Name another folder.") from None
-        if newer:
-            raise UserError(f"{file}: written by a later release of prag-ray. Upgrade to open it.")
+            self.manifest = file.read_json() if file.exists() else empty
+            if self.manifest["format"] > FORMAT:
+                raise UserError(
+                    f"{file}: written by a later release of prag-ray. Upgrade to open it."
+                )
+            if self.manifest.keys() >= empty.keys():
+                return
+        except (Damaged, LookupError, TypeError):
+            pass
+        raise UserError(
+            f"{file}: damaged, or not a prag-ray manifest. Restore it, or name another folder."
+        )
+
+    def _sources(self, manifest: dict[str, Any]) -> Sources:
+        stages = manifest["stages"]
+        return {
+            name: self.folder(stage, stages[stage]["fingerprint"]) / name
+            if stage in stages
+            else None
+            for name, stage in VIEWS.items()
+        }
+
+    def _views(self, stored: dict[str, Any]) -> Views:
+        return Views(self.root, self._sources(stored))
 
     def sweep(self, erasing: bool) -> None:
         """Removes all that is not committed, such as the finished shards of a killed job."""
@@ -199,7 +272,7 @@ class Workspace:
         """Removes what failed or killed runs left."""
         self._check_lease()
         stored = _fingerprints((self.root / "manifest.json").read_json(), stage)
-        for folder in (self.root / "stages" / stage).children():
+        for folder in results_in(self.root / "stages" / stage):
             if folder.name not in stored:
                 folder.remove()
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import safetensors.numpy
 import torch
 from torch import Tensor, nn
 
@@ -68,7 +67,7 @@ class RetrieverLesson:
         histories = self._histories
         ids = {"users": histories.user_ids, "items": histories.item_ids, "sizes": self._sizes}
         ids["rating_unit"] = np.array([histories.rating_unit])
-        (out / IDS).write_bytes(safetensors.numpy.save(ids))
+        (out / IDS).write_arrays(ids)
         return {"trust": self._model.trust.item()}
 
     @torch.no_grad()
@@ -95,7 +94,7 @@ class Retriever:
         self, folder: Location, histories: Histories, config: RetrieverConfig, device: str = "cpu"
     ) -> None:
         self.histories, self.config, self._device = histories, config, device
-        ids = safetensors.numpy.load((folder / IDS).read_bytes())
+        ids = (folder / IDS).read_arrays()
         histories.user_ids, histories.item_ids = ids["users"], ids["items"]
         histories.rating_unit = float(ids["rating_unit"][0])
         self._model = RetrieverModel(config, histories.vectors.shape[1], *ids["sizes"])

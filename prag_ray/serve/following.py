@@ -115,7 +115,11 @@ class Follower(Generic[T]):
             models = {n: parts for n, parts in release.models.items() if n in self._wanted}
             key = [(parts.root, parts.version) for parts in models.values()]
             if key != self.loaded.key:
-                value = self._build(models, value) if models else None
+                value = (
+                    self._build({n: m.whole() for n, m in models.items()}, value)
+                    if models
+                    else None
+                )
             self.loaded, self.problem = Loaded(release.version, value, key), None
             return release
 

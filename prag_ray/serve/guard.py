@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from prag_ray.serve.meters import Meters
 from prag_ray.serve.schemas import MAX_BODY
+from prag_ray.serve.uploads import STALLED, uploaded
 
 KEYED = ("/v1/", "/metrics")
 QUEUED = ("/v1/recommend", "/v1/explain")
@@ -23,6 +24,10 @@ BUSY, AGAIN = "The service is overloaded. Try again.", {"Retry-After": "1"}
 def error(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
     body = json.dumps({"error": {"status": status, "message": message}})
     return Response(body, status, headers, "application/json")
+
+
+def stalled() -> Response:
+    return error(408, STALLED, {"Connection": "close"})
 
 
 class Traffic:
@@ -55,7 +60,11 @@ class Guard:
             await send(message)
 
         path = scope["path"].removeprefix(scope["root_path"])
-        queue, app = path if path in QUEUED else None, self._refusal(scope, path) or self._app
+        queue, refusal = path if path in QUEUED else None, self._refusal(scope, path)
+        if queue and not refusal:
+            whole = await uploaded(receive)
+            receive, refusal = whole or receive, self._refusal(scope, path) if whole else stalled()
+        app = refusal or self._app
         self._traffic.open[queue] += 1
         try:
             return await app(scope, limited, metered)

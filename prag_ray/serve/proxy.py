@@ -7,7 +7,8 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from prag_ray.serve.guard import AGAIN, BUSY, QUEUED, error
+from prag_ray.serve.guard import AGAIN, BUSY, QUEUED, error, stalled
+from prag_ray.serve.uploads import uploaded
 
 #: The environment variable that a proxy must start with.
 HOOK = {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middleware"}
@@ -15,7 +16,7 @@ FEWEST, GROWTH = 8, 0.1  # open requests; and how many more each answer allows
 
 
 def middleware() -> list[Middleware]:
-    return [Middleware(_shaped), Middleware(Valve)]
+    return [Middleware(_shaped), Middleware(_buffered), Middleware(Valve)]
 
 
 @dataclass
@@ -52,6 +53,16 @@ class Valve:
             return await self._app(scope, receive, watched)
         finally:
             route.open -= 1
+
+
+def _buffered(app: ASGIApp) -> ASGIApp:
+    """Ray's router would give a request one of the gateway's places before its body is there."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        whole = await uploaded(receive) if scope.get("path") in QUEUED else receive
+        await (app if whole else stalled())(scope, whole or receive, send)
+
+    return answer
 
 
 def _shaped(app: ASGIApp) -> ASGIApp:

@@ -1,7 +1,6 @@
 """A trained GRU4Rec without torch, whose overhead would be most of a session's time."""
 
 import numpy as np
-import safetensors.numpy
 from numba import njit
 
 from prag_ray.data.location import Location
@@ -15,7 +14,7 @@ _BLOCK = 256  # items
 
 class GruScorer:
     def __init__(self, folder: Location) -> None:
-        weights = safetensors.numpy.load((folder / WEIGHTS).read_bytes())
+        weights = (folder / WEIGHTS).read_arrays()
         self.embeddings = np.ascontiguousarray(weights["items"][:, :-1])
         self._biases = weights["items"][:, -1].copy()
         # Reading the table is most of a session's time, so it is first read at a byte a weight.

@@ -22,8 +22,24 @@ from prag_ray.learn.loop import Progress, place_among_workers
 from prag_ray.sessions.config import GruConfig
 from prag_ray.sessions.gru4rec import Gru4Rec
 from prag_ray.sessions.gru_scorer import WEIGHTS
+from prag_ray.sessions.signals import HISTORY
 
 IDLE = -1
+
+
+def in_stretches(log: Sessions, lanes: int) -> Sessions:
+    """Cuts a session that is longer than a lane's share of the epoch, as the others would idle.
+
+    Each stretch begins with the last event of the one before, so every target is kept.
+    """
+    steps = np.maximum(log.lengths() - 1, 0)
+    most = max(HISTORY, -(-int(steps.sum()) // lanes))
+    places = np.arange(len(log.items)) - log.starts[owners := log.owners()]
+    joints = np.flatnonzero((places > 0) & (places % most == 0) & (places < steps[owners]))
+    starts = np.append(
+        log.starts + joints.searchsorted(log.starts), joints + 1 + np.arange(len(joints))
+    )
+    return Sessions(np.sort(starts), np.insert(log.items, joints, log.items[joints]))
 
 
 def timetable(log: Sessions, lanes: int) -> np.ndarray:
@@ -46,11 +62,12 @@ class GruTraining:
         torch.manual_seed(seed)
         self.model = Gru4Rec(items, config).to(device)
         self.curve: list[dict[str, float]] = [{}]
+        counts, self._events = np.bincount(log.items, minlength=items), len(log.items)
+        log = in_stretches(log, config.batch_size)
         self.timetable = timetable(log, config.batch_size)
         self._log, self._config, self._seed, self._device = log, config, seed, device
         self._rank, self._workers = place_among_workers()
         self._first = np.isin(np.arange(len(log.items)), log.starts)
-        counts = np.bincount(log.items, minlength=items)
         self._odds = np.cumsum((counts > 0) * counts**config.sampling_power)
         self._weights: dict[str, Tensor] = self.model.state_dict()
         self._squares = {name: torch.zeros_like(w) for name, w in self._weights.items()}
@@ -130,7 +147,7 @@ class GruTraining:
     def finish(self, out: Location) -> dict[str, float]:
         weights = {name: weight.cpu() for name, weight in self._weights.items()}
         (out / WEIGHTS).write_bytes(safetensors.torch.save(weights))
-        return {"events": len(self._log.items)}
+        return {"events": self._events}
 
     def _adagrad(self, weight: Tensor, squares: Tensor, speed: Tensor, gradient: Tensor) -> None:
         root = squares.addcmul_(gradient, gradient).add(1e-6).sqrt_()

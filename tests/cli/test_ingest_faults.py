@@ -52,3 +52,10 @@ def test_a_disk_that_fills_at_any_write_before_the_commit(prag, ws, monkeypatch)
         assert (status, "No space is left" in printed) == (2, True)
         assert contents(ws) == before
     assert room > 10
+
+
+def test_an_endless_session_gets_a_warning(prag, tmp_path):
+    rows = "".join(f"bot,i{n % 7},{n}\n" for n in range(1500))
+    (tmp_path / "log.csv").write_text(f"session,item,time\n{rows}")
+    status, printed = prag("ingest", tmp_path / "ws", "--events", tmp_path / "log.csv")
+    assert (status, "over 1,000 events, and the longest 1,500" in printed) == (0, True)

@@ -1,14 +1,17 @@
 import csv
+import re
 import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from mlflow import MlflowClient
 
 import prag_ray
 from prag_ray.explain.explanation import Request
 from prag_ray.pipeline.parts import Parts
 from prag_ray.pipeline.run import Run
+from prag_ray.pipeline.tracking import Tracker
 from prag_ray.pipeline.train import train_mirror
 from prag_ray.pipeline.workspace import Workspace
 
@@ -129,3 +132,52 @@ def test_a_mistake_changes_nothing(copy, prag, tmp_path, flag, content, message)
     before = Workspace(copy).manifest
     status, printed = prag("update", copy, flag, tmp_path / "file.csv")
     assert (status, message in printed, Workspace(copy).manifest) == (2, True, before)
+
+
+def test_an_erasure_that_is_killed_after_its_commit_is_finished_in_a_moved_workspace(
+    shop, prag, tmp_path, monkeypatch
+):
+    """`shop` stands for the old place, whose files must be left alone."""
+    folder = shutil.copytree(shop, tmp_path / "moved")
+    review = re.search(r"<code>(\w{16})</code>", (shop / "report.html").read_text())[1]
+    command = ("update", folder, "--remove", write(tmp_path / "e.csv", ["review_id"], [review]))
+    theirs = holding(shop, review)
+
+    def killed(*_, **__):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Workspace, "sweep", killed)
+        assert prag(*command)[0] != 0
+    assert not (folder / "metrics.json").exists()
+    assert any("mlflow" in file.parts for file in holding(folder, review))
+
+    status, printed = prag(*command)
+    assert (status, "warning" in printed) == (0, False)
+    assert all((folder / name).exists() for name in ("explanations", "metrics.json", "report.html"))
+    assert (holding(folder, review), holding(shop, review)) == ([], theirs)
+    assert not Workspace(folder).manifest["due"]
+
+
+@pytest.mark.parametrize("remembered", [True, False])
+def test_a_tracking_server_forgets_the_reports_of_a_moved_workspace(
+    prag, sample, tmp_path, monkeypatch, remembered
+):
+    """A workspace of the first release does not remember where it has stood."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/server.db")
+    for name in ("old", "twin"):
+        assert prag("ingest", name, "--reviews", sample[0])[0] == 0
+    client = MlflowClient()
+    runs = client.search_runs([client.get_experiment_by_name("prag-ray").experiment_id])
+    for run in runs:
+        client.log_text(run.info.run_id, SECRET, "report.html")
+    workspace = Workspace((tmp_path / "old").rename("new"))
+    if remembered:
+        workspace.stages["ingest"]["inputs"]["reviews"] = "another export"
+    else:
+        del workspace.manifest["homes"]
+    warnings = []
+    Tracker(workspace, workspace.settings(), warnings.append).delete_reports()
+    assert [len(client.list_artifacts(run.info.run_id)) for run in runs] == [2, 1]
+    assert ["twin" in warning for warning in warnings] == [True] * (not remembered)

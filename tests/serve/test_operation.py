@@ -5,7 +5,7 @@ import socket
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -180,3 +180,18 @@ def test_the_config_file_names_the_deployments_and_needs_a_key(shop, monkeypatch
     monkeypatch.setenv("PRAG_API_KEY", "secret")
     built = build_app(build(arguments), name=config.name)
     assert {d.name for d in config.deployments} == {d.name for d in built.deployments}
+
+
+def test_uploads_that_stall_hold_up_nobody(service):
+    start = (
+        b"POST /v1/recommend HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
+        b"Content-Type: application/json\r\nContent-Length: 15\r\n\r\n{"
+    )
+    with ExitStack() as stack:
+        address = ("127.0.0.1", service.port)
+        clients = [stack.enter_context(socket.create_connection(address, 60)) for _ in range(250)]
+        for client in clients:
+            client.sendall(start)
+        assert {service.ask("/v1/recommend", {"session": []})[0] for _ in range(20)} == {200}
+        clients[0].sendall(b'"session": []}')
+        assert b" 200 " in clients[0].recv(4096)

@@ -3,6 +3,9 @@ from collections import Counter
 
 from starlette.responses import Response
 
+from prag_ray.serve import uploads
+from prag_ray.serve.guard import Guard, Traffic
+from prag_ray.serve.meters import Meters
 from prag_ray.serve.proxy import Valve
 
 
@@ -39,3 +42,21 @@ def test_the_valve_learns_the_services_room_for_each_route_and_opens_again():
     assert burst(50, "/v1/explain") == (50, 10, 40)
     room = 100
     assert [burst(50) for _ in range(20)][-1] == (50, 50, 0)
+
+
+def test_without_the_proxy_a_stalled_upload_holds_no_place_and_times_out(monkeypatch):
+    monkeypatch.setattr(uploads, "SECONDS", 0.05)
+    guard, statuses = Guard(Response(), None, Meters(), Traffic(places=1)), []
+    scope = {"type": "http", "path": "/v1/explain", "root_path": "", "headers": []}
+
+    async def send(message):
+        statuses.extend(filter(None, [message.get("status")]))
+
+    async def whole():
+        return {"type": "http.request", "body": b"{}"}
+
+    async def ask():
+        await asyncio.gather(*(guard(scope, r, send) for r in (asyncio.Event().wait, whole)))
+
+    asyncio.run(ask())
+    assert statuses == [200, 408]

@@ -9,7 +9,7 @@ from prag_ray.data.sessions import Sessions
 from prag_ray.sessions.config import GruConfig
 from prag_ray.sessions.gru4rec import BprMax
 from prag_ray.sessions.gru_scorer import GruScorer
-from prag_ray.sessions.gru_training import GruTraining, timetable
+from prag_ray.sessions.gru_training import GruTraining, in_stretches, timetable
 
 CONFIG = GruConfig(units=16, batch_size=8, negatives=4, epochs=6, embedding_dropout=0.1)
 
@@ -63,3 +63,15 @@ def test_it_remembers_within_a_session_resumes_exactly_and_scores_without_torch(
     state = whole.model.cell(items[0, :-1], whole.model.cell(items[3, :-1]))
     expected = (items[:, :-1] @ state + items[:, -1]).detach()
     np.testing.assert_allclose(scorer.scores(np.array([3, 0])), expected, atol=1e-5)
+
+
+def test_one_endless_session_is_shared_among_the_lanes():
+    rng = np.random.default_rng(0)
+    log = Sessions.of(np.array([3] * 1600 + [100_000, 3]), rng.integers(9, size=104_803))
+    assert len(GruTraining(log, 9, GruConfig(), 0, "cpu").timetable) < 2 * len(log.items) / 128
+
+    def steps(sessions):
+        return [sessions.items[sessions.targets() + shift].tolist() for shift in (-1, 0)]
+
+    assert steps(in_stretches(log, 128)) == steps(log)
+    assert in_stretches(remembering(), 128).starts.tolist() == remembering().starts.tolist()

@@ -24,13 +24,12 @@ def export(run: Run, protocol: Protocol, target: Location) -> None:
         files = (parts.folder("events") / "events").children()
         tables["events"] = (file.read_table() for file in files)
         tables["targets"] = iter([target_names(parts)])
-    if target.is_file():
+    if target.resolved().is_file():
         raise UserError(f"--export {target}: a file. Name a folder.")
-    for name in tables:
-        check_target(run.workspace, target / name, flag="--export")
+    places = {name: check_target(target / name, flag="--export") for name in tables}
     for name, pieces in tables.items():
         batches = (batch for table in pieces for batch in table.to_batches() or [_empty(table)])
-        write_batches(batches, target / name)
+        write_batches(batches, places[name])
     run.say("export", f"wrote {', '.join(f'{name}/' for name in tables)} in {target}")
 
 

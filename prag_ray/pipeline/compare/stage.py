@@ -52,7 +52,7 @@ def compare(run: Run, asked: Asked) -> list[Table]:
             "data.split=random, and users with several reviews."
         )
     if asked.sheet:
-        check_new_csv(run.workspace, asked.sheet, "--sheet")
+        asked = asked._replace(sheet=check_new_csv(asked.sheet, "--sheet"))
     if asked.score:
         sheet.score_sheet(run, asked.score)
     for name, source in asked.add.items():
