@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
 
@@ -106,6 +107,18 @@ def copy(shop, tmp_path):
 @pytest.fixture(scope="session")
 def parts(shop):
     return Parts.complete(Workspace(shop))
+
+
+@pytest.fixture(scope="session")
+def holding():
+    """The files below a folder in which a text stands, also compressed."""
+
+    def content(file):
+        if file.suffix == ".parquet":
+            return str(pq.read_table(file, partitioning=None).to_pylist())
+        return file.read_bytes().decode(errors="replace")
+
+    return lambda folder, text: [f for f in folder.rglob("*") if f.is_file() and text in content(f)]
 
 
 @pytest.fixture

@@ -23,11 +23,17 @@ class Gpt2Model(Baseline):
 
     def __init__(self, config: Gpt2Config, setup: Setup) -> None:
         super().__init__()
-        with loading(f"{type(self).__name__.lower()}.model", config.model):
-            self._tokenizer = AutoTokenizer.from_pretrained(config.model)
-            layers = min(config.layers, GPT2Config.from_pretrained(config.model).n_layer)
+        with loading(f"{type(self).__name__.lower()}.model", config.model) as revision:
+            self._tokenizer = AutoTokenizer.from_pretrained(config.model, revision=revision)
+            layers = min(
+                config.layers, GPT2Config.from_pretrained(config.model, revision=revision).n_layer
+            )
             self.gpt2 = GPT2Model.from_pretrained(
-                config.model, n_layer=layers, attn_pdrop=0, activation_function=FUSED_GELU
+                config.model,
+                revision=revision,
+                n_layer=layers,
+                attn_pdrop=0,
+                activation_function=FUSED_GELU,
             )
         self._tokens = [self._tokenizer.eos_token_id, *setup.vocabulary]
         self._numbers = {token: number for number, token in enumerate(self._tokens)}
@@ -36,8 +42,8 @@ class Gpt2Model(Baseline):
 
     @classmethod
     def vocabulary(cls, config: Any, train: Pairs, size: int) -> list[int]:
-        with loading(f"{cls.__name__.lower()}.model", config.model):
-            tokenizer = AutoTokenizer.from_pretrained(config.model)
+        with loading(f"{cls.__name__.lower()}.model", config.model) as revision:
+            tokenizer = AutoTokenizer.from_pretrained(config.model, revision=revision)
         used = {token for text in train.texts for token in tokenizer.encode(text)}
         return sorted(used - {tokenizer.eos_token_id})
 

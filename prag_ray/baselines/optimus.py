@@ -24,9 +24,9 @@ class Optimus(Gpt2Model):
 
     def __init__(self, config: OptimusConfig, setup: Setup) -> None:
         super().__init__(config, setup)
-        with loading("optimus.encoder_model", name := config.encoder_model):
-            self._wordpieces = AutoTokenizer.from_pretrained(name)
-            self.bert = BertModel.from_pretrained(name, add_pooling_layer=False)
+        with loading("optimus.encoder_model", name := config.encoder_model) as revision:
+            self._wordpieces = AutoTokenizer.from_pretrained(name, revision=revision)
+            self.bert = BertModel.from_pretrained(name, revision=revision, add_pooling_layer=False)
         self.bert.requires_grad_(config.tune_encoder)
         self.bert.embeddings.requires_grad_(False)
         self.posterior = nn.Linear(self.bert.config.hidden_size, 2 * config.latent)

@@ -14,7 +14,7 @@ from prag_ray.data.location import Location
 from prag_ray.errors import UserError
 
 _SNAP = "snap.stanford.edu/data/amazon/productGraph/categoryFiles"
-_2018 = "jmcauley.ucsd.edu/data/amazon_v2"
+_2018 = "mcauleylab.ucsd.edu/public_datasets/data/amazon_v2"
 _2023 = "mcauleylab.ucsd.edu/public_datasets/data/amazon_2023/raw"
 _NETWORK = (
     URLError,

@@ -10,7 +10,7 @@ from prag_ray.data.cache import cached
 from prag_ray.data.hashes import digest
 from prag_ray.encode.batches import by_length, mean_state, through
 from prag_ray.encode.config import Device, EncoderConfig
-from prag_ray.encode.pretrained import identity, loading
+from prag_ray.encode.pretrained import REVISIONS, identity, loading
 
 _TOKENIZER = "tokenizer.json"
 
@@ -68,8 +68,8 @@ class Encoder:
 def _load(config: EncoderConfig, device: Device) -> Any:
     from sentence_transformers import SentenceTransformer
 
-    with loading("encoder.model", config.model):
-        return SentenceTransformer(config.model, device=device)
+    with loading("encoder.model", config.model) as revision:
+        return SentenceTransformer(config.model, device=device, revision=revision)
 
 
 def _for_ctranslate2(config: EncoderConfig) -> Path | None:
@@ -80,7 +80,9 @@ def _for_ctranslate2(config: EncoderConfig) -> Path | None:
         model = _load(config, "cpu")
         if not _is_mean_pooled(model) or model[0].auto_model.config.model_type != "bert":
             return out.mkdir()
-        converter = ctranslate2.converters.TransformersConverter(config.model)
+        converter = ctranslate2.converters.TransformersConverter(
+            config.model, revision=REVISIONS.get(config.model)
+        )
         converter.convert(str(out), quantization=config.cpu_precision)
         tokenizer = model.tokenizer.backend_tokenizer
         tokenizer.no_padding()

@@ -13,6 +13,22 @@ from prag_ray.errors import UserError
 if TYPE_CHECKING:
     import torch
 
+#: The commit of each model that a default or a preset names. Fingerprints hold only the name, so a
+#: commit here never changes.
+REVISIONS = {
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "distilbert/distilgpt2": "2290a62682d06624634c1f46a6ad5be0f47f38aa",
+    "dslim/distilbert-NER": "dfa2838a127384aabb82ed7719e16dab84c42a2a",
+    "google-bert/bert-base-cased": "cd5ef92a9fb2f889e972770a36d4ed042daf221e",
+    "google/flan-t5-base": "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    "google/flan-t5-small": "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+    "sentence-transformers/all-MiniLM-L12-v2": "a50ef00143b4d5391434df20ae11632588ac25be",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+}
+
 
 def identity(model: str) -> str:
     """Changes when the model does: its name, or the state of its folder's files."""
@@ -23,10 +39,10 @@ def identity(model: str) -> str:
 
 
 @contextmanager
-def loading(setting: str, model: str) -> Iterator[None]:
-    """Turns a failure to load `model` into a message about `setting`."""
+def loading(setting: str, model: str) -> Iterator[str | None]:
+    """Yields the revision to load. A failure to load `model` becomes a message about `setting`."""
     try:
-        yield
+        yield REVISIONS.get(model)
     except (OSError, ValueError) as error:
         raise UserError(
             f"{setting}: cannot load '{model}' ({str(error).strip().splitlines()[0][:200]}). "
@@ -41,7 +57,7 @@ def converted(model: str, precision: str, adapter: Path | None, load: Callable[[
     """
     import ctranslate2
 
-    converter = ctranslate2.converters.TransformersConverter(model)
+    converter = ctranslate2.converters.TransformersConverter(model, revision=REVISIONS.get(model))
     converter.load_model = lambda *_, **__: load()
     key = digest(identity(model), contents(adapter), precision, ctranslate2.__version__)
     return cached(f"models/{key}", lambda out: converter.convert(str(out), quantization=precision))
@@ -65,6 +81,8 @@ def classifier(kind: Any, setting: str, model: str, device: str) -> tuple[Any, A
     """The tokenizer, and the network as that `AutoModel` class loads it."""
     from transformers import AutoTokenizer
 
-    with loading(setting, model):
-        network = kind.from_pretrained(model, dtype=fast_dtype(device)).to(device)
-        return AutoTokenizer.from_pretrained(model), network
+    with loading(setting, model) as revision:
+        network = kind.from_pretrained(model, revision=revision, dtype=fast_dtype(device)).to(
+            device
+        )
+        return AutoTokenizer.from_pretrained(model, revision=revision), network

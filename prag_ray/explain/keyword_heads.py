@@ -68,9 +68,11 @@ class DecoderHead(nn.Module):
     def pretrained(cls, dimensions: int, words: list[str], config: KeywordConfig) -> "DecoderHead":
         from transformers import AutoTokenizer, GPT2LMHeadModel
 
-        with loading("keywords.model", config.model):
-            tokenizer = AutoTokenizer.from_pretrained(config.model)
-            source = GPT2LMHeadModel.from_pretrained(config.model, n_layer=config.layers)
+        with loading("keywords.model", config.model) as revision:
+            tokenizer = AutoTokenizer.from_pretrained(config.model, revision=revision)
+            source = GPT2LMHeadModel.from_pretrained(
+                config.model, revision=revision, n_layer=config.layers
+            )
         spellings = [tokenizer.encode(f" {word}", add_special_tokens=False) for word in words]
         kept = [tokenizer.eos_token_id, *sorted({t for tokens in spellings for t in tokens})]
         numbers = {token: number for number, token in enumerate(kept)}

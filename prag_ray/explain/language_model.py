@@ -34,8 +34,8 @@ class LanguageModel:
     def architecture(self) -> Any:
         from transformers import AutoConfig
 
-        with loading(self.setting, self.config.model):
-            return AutoConfig.from_pretrained(self.config.model)
+        with loading(self.setting, self.config.model) as revision:
+            return AutoConfig.from_pretrained(self.config.model, revision=revision)
 
     @property
     def is_chat(self) -> bool:
@@ -45,9 +45,11 @@ class LanguageModel:
     def tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        with loading(self.setting, self.config.model):
+        with loading(self.setting, self.config.model) as revision:
             side = "left" if self.is_chat else "right"
-            tokenizer = AutoTokenizer.from_pretrained(self.config.model, padding_side=side)
+            tokenizer = AutoTokenizer.from_pretrained(
+                self.config.model, revision=revision, padding_side=side
+            )
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return tokenizer
 
@@ -56,11 +58,11 @@ class LanguageModel:
         from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
         kind = AutoModelForCausalLM if self.is_chat else AutoModelForSeq2SeqLM
-        with loading(self.setting, self.config.model):
+        with loading(self.setting, self.config.model) as revision:
             # On texts this short, fused attention has the slower backward pass.
             attention = "eager" if trainable else None
             model = kind.from_pretrained(
-                self.config.model, dtype=dtype, attn_implementation=attention
+                self.config.model, revision=revision, dtype=dtype, attn_implementation=attention
             )
         if not self.adapter:
             return model

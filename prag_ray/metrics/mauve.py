@@ -26,9 +26,11 @@ def mauve_scores(
     from prag_ray.encode.batches import by_length
     from prag_ray.encode.pretrained import fast_dtype, loading
 
-    with loading("evaluate.mauve_model", model):
-        tokenizer = AutoTokenizer.from_pretrained(model)
-        network = AutoModel.from_pretrained(model, dtype=fast_dtype(device)).to(device)
+    with loading("evaluate.mauve_model", model) as revision:
+        tokenizer = AutoTokenizer.from_pretrained(model, revision=revision)
+        network = AutoModel.from_pretrained(model, revision=revision, dtype=fast_dtype(device)).to(
+            device
+        )
 
     @torch.inference_mode()
     def last_states(tokens: list[list[int]]) -> list[np.ndarray]:

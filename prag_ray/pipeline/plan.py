@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from prag_ray.data.hashes import digest
 from prag_ray.encode.pretrained import identity
+from prag_ray.pipeline.first_settings import FIRST_SETTINGS
 from prag_ray.pipeline.settings import Settings, names_a_model
 
 
@@ -13,6 +14,9 @@ class Stage(NamedTuple):
     settings: tuple[str, ...] = ()  # that change its result
     uses: tuple[str, ...] = ()  # stages that it reads if they are current, or else does without
     command: str = "train"
+    #: Raised when the code is corrected, so that the next run makes the stage again. Until then
+    #: its old result stays usable. It is not raised for weights that would only train better.
+    version: int = 1
 
 
 STAGES = {
@@ -76,10 +80,11 @@ def covers(sections: Iterable[str], name: str) -> bool:
 
 def recipe(settings: Settings, sections: tuple[str, ...]) -> str:
     """A hash of what in those sections can change a result."""
+    defaults = type(settings)().flat()
     return digest(
         {
             name: identity(value) if names_a_model(name, value) else value
             for name, value in settings.flat().items()
-            if covers(sections, name)
+            if covers(sections, name) and (name in FIRST_SETTINGS or value != defaults[name])
         }
     )

@@ -160,6 +160,7 @@ class Run:
         curve, seconds = counts.pop("curve", ()), round(time.monotonic() - started, 1)
         record = {
             "fingerprint": fingerprint,
+            "version": STAGES[name].version,
             "inputs": inputs,
             "counts": counts,
             "seconds": seconds,

@@ -83,13 +83,18 @@ class Workspace:
         views = self._views((self.root / "manifest.json").read_json())
         views.require_room(name for name in VIEWS if VIEWS[name] == stage)
 
-    def fingerprint(self, stage: str, settings: Settings, inputs: Any = None) -> str:
-        """Names the result of a stage, given the current stages that it reads."""
-        needs, sections, uses, _ = STAGES[stage]
-        upstream = self.current(needs + uses, settings)
-        name = digest(stage, upstream, recipe(settings, sections), inputs)
-        repairs = self.manifest.get("repairs", {}).get(stage)
-        return digest(name, repairs) if repairs else name
+    def fingerprint(
+        self, stage: str, settings: Settings, inputs: Any = None, version: int | None = None
+    ) -> str:
+        """Names the result of a stage, given the current stages that it reads.
+
+        `version` is that of the stage's code, and by default today's.
+        """
+        plan = STAGES[stage]
+        upstream = self.current(plan.needs + plan.uses, settings)
+        name = digest(stage, upstream, recipe(settings, plan.settings), inputs)
+        remakes = version or plan.version, self.manifest.get("repairs", {}).get(stage)
+        return name if remakes == (1, None) else digest(name, remakes)
 
     def current(self, stages: Iterable[str], settings: Settings) -> dict[str, str]:
         """The fingerprints of those among `stages` that are current."""
@@ -100,7 +105,8 @@ class Workspace:
         record = self.stages.get(stage)
         if record is None:
             return False
-        return record["fingerprint"] == self.fingerprint(stage, settings, record["inputs"])
+        inputs, version = record["inputs"], record.get("version", 1)
+        return record["fingerprint"] == self.fingerprint(stage, settings, inputs, version)
 
     def commit(self, stage: str, record: dict[str, Any], settings: Settings) -> None:
         """Makes the stage's folder the current one, and forgets the stages built on the old one."""
@@ -263,8 +269,8 @@ class Workspace:
     def _drop(self, stage: str) -> None:
         """Takes the stage, and those built on it, out of the manifest."""
         dropped = {stage}
-        for later, (needs, _, uses, _) in STAGES.items():
-            if dropped.intersection(needs + uses):
+        for later, plan in STAGES.items():
+            if dropped.intersection(plan.needs + plan.uses):
                 dropped.add(later)
         self.manifest["stages"] = {n: old for n, old in self.stages.items() if n not in dropped}
 

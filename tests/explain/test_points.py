@@ -76,12 +76,23 @@ def test_reach_is_the_mean_cosine_to_the_reviews(points_of):
     )
 
 
-def test_a_point_that_most_contradict_is_dropped(points_of):
-    points = points_of(
-        (5, "The bed is very comfortable."),
-        (2, "The bed is hard and uncomfortable."),
-        (1, "The bed is too narrow and uncomfortable."),
-    )
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (
+            "The bed is very comfortable.",
+            "The bed is hard and uncomfortable.",
+            "The bed is too narrow and uncomfortable.",
+        ),
+        (
+            "The room is quiet and peaceful at night.",
+            "The room is far too noisy at night.",
+            "The room is very noisy and loud at night.",
+        ),
+    ],
+)
+def test_a_point_that_most_contradict_is_dropped(points_of, texts):
+    points = points_of(*zip((5, 2, 1), texts, strict=True))
     assert {point["positive"] for point in points.values()} == {False}
 
 

@@ -45,5 +45,6 @@ def test_the_kuberay_files_hold_valid_pods_for_this_ray(name, key):
 
 def test_the_dockerfile_passes_hadolint_and_has_this_ray():
     command = [Path(sys.executable).with_name("hadolint"), ROOT / "Dockerfile"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == ""
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert f"ray:{ray.__version__}-" in (ROOT / "Dockerfile").read_text()

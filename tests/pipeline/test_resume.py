@@ -34,7 +34,7 @@ def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small
             text = f"Zebras hate it. {r['text'][::-1]}" if r["split"] == "test" else r["text"]
             writer.writerow([r["user"], r["item"], r["rating"], text])
     command = [sys.executable, "-m", "prag_ray", "run", folder, "--reviews", changed]
-    brief = {"evaluate.agreement": False, "evaluate.pairs": 4, "evaluate.judged": 0}
+    brief = {"evaluate.agreement": False, "evaluate.pairs": 8}
     command += [f"--set={name}={value}" for name, value in (small | brief).items()]
     environment = os.environ | {"RAY_ADDRESS": cluster}
     finished = {}
@@ -62,3 +62,4 @@ def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small
     ours, theirs = (json.loads((f / "metrics.json").read_text()) for f in (folder, shop))
     assert ours["rating"] == theirs["rating"]
     assert ours["query"]["distance"] > theirs["query"]["distance"]  # the garbled texts were read
+    assert ours["explanations"]["entail_n"] == ours["explanations"]["n"] > 0

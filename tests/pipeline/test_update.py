@@ -30,21 +30,6 @@ def write(file, *rows):
     return file
 
 
-def holding(folder, text):
-    """The files in which the text stands, also compressed."""
-    return [
-        file
-        for file in folder.rglob("*")
-        if file.is_file()
-        and text
-        in (
-            str(pq.read_table(file, partitioning=None).to_pylist())
-            if file.suffix == ".parquet"
-            else file.read_bytes().decode(errors="replace")
-        )
-    ]
-
-
 def worded(parts):
     """A point is known by its review as well, since several items may have the same sentence."""
     return {
@@ -54,7 +39,9 @@ def worded(parts):
     }
 
 
-def test_reviews_are_added_and_erased_without_retraining(shop, parts, sample, prag, tmp_path):
+def test_reviews_are_added_and_erased_without_retraining(
+    shop, parts, sample, prag, holding, tmp_path
+):
     """Each step builds on the one before."""
     folder = shutil.copytree(shop, tmp_path / "ws", ignore=shutil.ignore_patterns("mlflow*"))
     assert prag("run", folder, "--register", "before")[0] == 0
@@ -135,7 +122,7 @@ def test_a_mistake_changes_nothing(copy, prag, tmp_path, flag, content, message)
 
 
 def test_an_erasure_that_is_killed_after_its_commit_is_finished_in_a_moved_workspace(
-    shop, prag, tmp_path, monkeypatch
+    shop, prag, holding, tmp_path, monkeypatch
 ):
     """`shop` stands for the old place, whose files must be left alone."""
     folder = shutil.copytree(shop, tmp_path / "moved")
