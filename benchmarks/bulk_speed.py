@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import Rates, prag, scratch_copy
 
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 READER = "google/flan-t5-base"
 USERS, LOOP_PAIRS, PROMPT_TOKENS = 530, 50, 125

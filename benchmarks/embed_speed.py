@@ -6,10 +6,10 @@ from functools import partial
 import torch
 from harness import Rates, prag, scratch_copy
 
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.encoder import Encoder, unit
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 SAMPLE = 4000
 

@@ -5,8 +5,8 @@ import sys
 
 from fastapi import FastAPI, Request
 
-from prag_ray.pipeline import cluster
-from prag_ray.pipeline.environment import ONE_LOOP
+from prag_ray.runtime import cluster
+from prag_ray.runtime.environment import ONE_LOOP
 
 
 class Backend:

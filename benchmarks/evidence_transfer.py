@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 from prag_ray.encode.config import EncoderConfig
 from prag_ray.encode.encoder import Encoder
-from prag_ray.explain.evidence import Classifiers
-from prag_ray.explain.examples import bundled_passages
+from prag_ray.evidence.classifiers import Classifiers
+from prag_ray.evidence.examples import bundled_passages
 
 
 def main(*models: str) -> None:

@@ -9,15 +9,15 @@ import sys
 import numpy as np
 from harness import Rates, prag, scratch_copy
 
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TEST
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.encode.encoder import unit
-from prag_ray.explain.keywords import KeywordEstimator
-from prag_ray.explain.language_model import LanguageModel
-from prag_ray.explain.reader import prompt
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.retrieve.keywords import KeywordEstimator
+from prag_ray.wording.language_model import LanguageModel
+from prag_ray.wording.readers.reader import prompt
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 LOOP_PAIRS = 50
 

@@ -9,10 +9,10 @@ import numpy as np
 from harness import Rates
 
 from prag_ray.encode.embeddings import vectors_of
-from prag_ray.explain.nearest import Nearest
-from prag_ray.explain.points import Pools
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.evidence.nearest import Nearest
+from prag_ray.evidence.points import Pools
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 
 def main(folder: str) -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prag_ray.explain.examples import bundled_passages
-from prag_ray.pipeline.settings import Settings
+from prag_ray.evidence.examples import bundled_passages
+from prag_ray.workspace.settings import Settings
 
 TOP_ITEM, TOP_USER = 0.1, 0.01  # their shares of the reviews
 WIDTH = 64

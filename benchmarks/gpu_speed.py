@@ -18,7 +18,7 @@ from tokenizers import BertWordPieceTokenizer
 
 from prag_ray.encode.batches import mean_state, overlapped, through
 
-PASSAGES = Path(__file__).parents[1] / "prag_ray/explain/bundled/passages"
+PASSAGES = Path(__file__).parents[1] / "prag_ray/evidence/passages"
 SMALL = {"hidden_size": 384, "intermediate_size": 1536}
 T5_BASE = {"d_model": 768, "d_ff": 2048, "num_layers": 12, "num_heads": 12}
 ANSWER = {"min_new_tokens": 16, "max_new_tokens": 16, "do_sample": False}

@@ -5,11 +5,11 @@ import time
 
 import torch
 
-from prag_ray.explain.keywords import KeywordLesson
 from prag_ray.learn.loop import Loop
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.settings import resolve
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.retrieve.keywords import KeywordLesson
+from prag_ray.workspace.settings import resolve
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 
 def main(folder: str) -> None:

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from prag_ray.data.location import Location
-from prag_ray.pipeline.environment import SHARED
+from prag_ray.data.storage.location import Location
+from prag_ray.runtime.environment import SHARED
 
 BIN = Path(sys.executable).parent
 

@@ -5,13 +5,13 @@ With HISTORY, only the targets with at least that many events before them count.
 
 import sys
 
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.score_sessions import scored
-from prag_ray.pipeline.sessions import pieces, read_trials
-from prag_ray.pipeline.workspace import Workspace
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
 from prag_ray.sessions.trials import joined
+from prag_ray.stages.ranker import pieces, read_trials
+from prag_ray.stages.replay import scored
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 
 def main(folder: str, history: str = "1") -> None:

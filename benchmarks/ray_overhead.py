@@ -11,12 +11,12 @@ from functools import cache, partial
 
 from harness import Rates, prag
 
-from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.location import Location
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import EncoderConfig
 from prag_ray.encode.embeddings import embedded, join_matrices, write_piece
 from prag_ray.encode.encoder import Encoder
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.workspace import Workspace
 
 PROCESSES = 2
 

@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from harness import Rates
 
-from prag_ray.data.passages import readable
-from prag_ray.explain.check import Check
-from prag_ray.explain.examples import DECLINE
-from prag_ray.explain.language_model import LanguageModel
-from prag_ray.explain.reader import Reader, prompt
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.data.reviews.passages import readable
+from prag_ray.wording.check import Check
+from prag_ray.wording.language_model import LanguageModel
+from prag_ray.wording.readers.reader import DECLINE, Reader, prompt
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 PROMPTS = 192
 BATCH = 32

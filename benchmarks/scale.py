@@ -18,7 +18,7 @@ from harness import Cost, measured
 from loopback import running
 from service import Service
 
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.workspace import Workspace
 
 
 def compare(small: dict[str, float], large: dict[str, float]) -> None:

@@ -11,10 +11,10 @@ from plain_sknn import PlainSknn
 from torch import Tensor
 
 from prag_ray.data.splits import TEST
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
-from prag_ray.sessions.gru_training import GruTraining
+from prag_ray.sessions.gru.training import GruTraining
 from prag_ray.sessions.ranking import CUTOFF, best
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 PREFIXES, STEPS = 5000, 200
 

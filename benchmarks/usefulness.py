@@ -18,13 +18,13 @@ import numpy as np
 import pyarrow.parquet as pq
 import torch
 
-from prag_ray.data.hashes import digest
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TEST
+from prag_ray.data.storage.hashes import digest
 from prag_ray.explain.explanation import Request
 from prag_ray.metrics.scorer import ShardText
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 POSITIVE, NEGATIVE, CONTROL = 120, 50, 40
 #: Written apart from the product's own screen, which it audits.

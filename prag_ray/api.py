@@ -14,8 +14,8 @@ Table = Any  # a path, a DataFrame, an Arrow table or a Ray Dataset
 
 def load(workspace: PathLike) -> Model:
     """The last complete model in a workspace."""
-    from prag_ray.pipeline.parts import Parts
-    from prag_ray.pipeline.workspace import Workspace
+    from prag_ray.workspace.snapshot import Parts
+    from prag_ray.workspace.workspace import Workspace
 
     found = Workspace(workspace)
     if not found.manifest["models"]:
@@ -38,13 +38,13 @@ def run(
     register: str | None = None,
 ) -> Model:
     """What `prag run` does. `settings` maps names such as `"data.split"` to values."""
-    from prag_ray.data.location import Location
     from prag_ray.data.read.frames import write_frame
     from prag_ray.data.read.source import Source
-    from prag_ray.pipeline.inputs import Given
-    from prag_ray.pipeline.run import Run
-    from prag_ray.pipeline.stages import run_all
-    from prag_ray.pipeline.workspace import Workspace
+    from prag_ray.data.storage.location import Location
+    from prag_ray.runtime.run import Run
+    from prag_ray.stages.whole_run import run_all
+    from prag_ray.workspace.inputs import Given
+    from prag_ray.workspace.workspace import Workspace
 
     def source(name: str, table: Table | None) -> Source | None:
         if table is None or isinstance(table, str | os.PathLike):

@@ -10,8 +10,8 @@ from prag_ray.errors import UserError
 if TYPE_CHECKING:
     from prag_ray.explain.explainer import Explainer
     from prag_ray.explain.explanation import Wanted
-    from prag_ray.pipeline.parts import Parts
     from prag_ray.sessions.recommender import Recommender
+    from prag_ray.workspace.snapshot import Parts
 
 
 class Model:

@@ -13,17 +13,17 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import settings
 
-import prag_ray.pipeline  # sets the environment before Ray, MLflow or transformers is imported
+import prag_ray.runtime  # sets the environment before Ray, MLflow or transformers is imported
 from prag_ray.cli.main import main
 from prag_ray.data.sample import sample_files
-from prag_ray.pipeline.environment import ONE_LOOP
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.runtime.environment import ONE_LOOP
 from prag_ray.serve.proxy import HOOK
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI"):
     os.environ.pop(name, None)
-prag_ray.pipeline.set_defaults()
+prag_ray.runtime.set_defaults()
 os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))  # for jobs that join our Ray
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -75,7 +75,7 @@ def warm_workers():
 def cluster(warm_workers):
     import ray
 
-    from prag_ray.pipeline.cluster import connect
+    from prag_ray.runtime.cluster import connect
 
     connect()
     yield ray.get_runtime_context().gcs_address

@@ -7,8 +7,8 @@ from prag_ray.baselines.base import Baseline, Pairs, Setup
 from prag_ray.baselines.config import PretrainedConfig
 from prag_ray.baselines.gpt2 import TOKENS_A_WORD
 from prag_ray.encode.batches import by_length
-from prag_ray.explain.config import ReaderConfig
-from prag_ray.explain.language_model import LanguageModel
+from prag_ray.wording.config import ReaderConfig
+from prag_ray.wording.language_model import LanguageModel
 
 BATCH_TOKENS = 800  # a whole batch is mostly padding, and takes twice as long
 

@@ -5,8 +5,8 @@ import shlex
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress, TransferSpeedColumn
 
-from prag_ray.data.location import Location
 from prag_ray.data.public import BY_HAND, SETS, addresses, download
+from prag_ray.data.storage.location import Location
 
 
 def list_sets() -> None:

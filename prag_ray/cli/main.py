@@ -46,7 +46,7 @@ class Polarity(StrEnum):
 def demo(folder: Dir = "demo", config: ConfigName = None, changes: Changes = None) -> None:
     """Run every stage on a synthetic sample, and print explained recommendations."""
     from prag_ray.cli.show import show_examples
-    from prag_ray.pipeline.stages import run_sample
+    from prag_ray.stages.whole_run import run_sample
 
     with options.running(folder, config, changes) as work:
         run_sample(work)
@@ -72,7 +72,7 @@ def run(
 ) -> None:
     """Run every stage that is not up to date."""
     from prag_ray.cli.show import show_examples
-    from prag_ray.pipeline.stages import run_all
+    from prag_ray.stages.whole_run import run_all
 
     given = options.given((reviews, items, events, test_events), columns, encoding, trust_pickle)
     with options.running(folder, config, changes) as work:
@@ -94,7 +94,7 @@ def ingest(
     changes: Changes = None,
 ) -> None:
     """Read and split reviews and events, and read titles."""
-    from prag_ray.pipeline.ingest import ingest
+    from prag_ray.stages.ingest import ingest
 
     given = options.given((reviews, items, events, test_events), columns, encoding, trust_pickle)
     with options.running(folder, config, changes) as work:
@@ -104,7 +104,7 @@ def ingest(
 @app.command()
 def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Cut the reviews into passages, and encode them."""
-    from prag_ray.pipeline.embed import embed
+    from prag_ray.stages.embed import embed
 
     with options.running(folder, config, changes) as work:
         embed(work)
@@ -113,7 +113,7 @@ def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> No
 @app.command()
 def train(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Train the explainer on the reviews, and the recommender on the events."""
-    from prag_ray.pipeline.stages import train
+    from prag_ray.stages.whole_run import train
 
     with options.running(folder, config, changes) as work:
         train(work)
@@ -140,11 +140,11 @@ def explain(
 ) -> None:
     """Explain the test pairs, a file of pairs, or one item."""
     from prag_ray.cli.show import show_item
-    from prag_ray.data.location import Location
+    from prag_ray.data.storage.location import Location
     from prag_ray.model import Model
-    from prag_ray.pipeline.explain import explain_file, explain_test_pairs
-    from prag_ray.pipeline.parts import Parts
-    from prag_ray.pipeline.workspace import Workspace
+    from prag_ray.stages.explain import explain_file, explain_test_pairs
+    from prag_ray.workspace.snapshot import Parts
+    from prag_ray.workspace.workspace import Workspace
 
     if bool(pairs) != bool(to):
         raise UserError("--pairs and --to go together. Give both, or neither.")
@@ -182,8 +182,8 @@ def recommend(
     changes: Changes = None,
 ) -> None:
     """List the next items for each session in a file."""
-    from prag_ray.data.location import Location
-    from prag_ray.pipeline.recommend import recommend_file
+    from prag_ray.data.storage.location import Location
+    from prag_ray.stages.recommend import recommend_file
 
     if not (source := options.source(events, columns, encoding)):
         raise UserError("--events is empty. Name a file of sessions.")
@@ -194,7 +194,7 @@ def recommend(
 @app.command()
 def evaluate(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Score ratings, explanations and next items, and write metrics.json."""
-    from prag_ray.pipeline.evaluate import evaluate
+    from prag_ray.stages.evaluate import evaluate
 
     with options.running(folder, config, changes) as work:
         evaluate(work)
@@ -203,7 +203,7 @@ def evaluate(folder: Dir, config: ConfigName = None, changes: Changes = None) ->
 @app.command()
 def report(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Write report.html: metrics beside controls, curves, and examples."""
-    from prag_ray.pipeline.report import report
+    from prag_ray.stages.report import report
 
     with options.running(folder, config, changes) as work:
         report(work)
@@ -222,7 +222,7 @@ def update(
     changes: Changes = None,
 ) -> None:
     """Add reviews, or erase reviews or users, without retraining."""
-    from prag_ray.pipeline.update import update
+    from prag_ray.stages.update import update
 
     with options.running(folder, config, changes) as work:
         update(work, *(options.source(file, columns, encoding) for file in (add, remove)))
@@ -251,8 +251,8 @@ def compare(
 ) -> None:
     """Score PRAG beside the paper's baselines, and your own systems, under one protocol."""
     from prag_ray.cli.show import show_tables
-    from prag_ray.data.location import Location
-    from prag_ray.pipeline.compare.stage import Asked, compare
+    from prag_ray.data.storage.location import Location
+    from prag_ray.stages.compare.stage import Asked, compare
 
     asked = Asked(
         systems.replace(",", " ").split(),
@@ -292,7 +292,7 @@ def fetch(
 ) -> None:
     """Download a public data set from its publisher. Without a name, list them."""
     from prag_ray.cli.fetching import fetch_set, list_sets
-    from prag_ray.pipeline.settings import resolve
+    from prag_ray.workspace.settings import resolve
 
     resolve({}, config, options.settings(changes))
     if name is None:
@@ -309,8 +309,8 @@ def draft(
     changes: Changes = None,
 ) -> None:
     """Write drafts that use their keywords, for you to correct."""
-    from prag_ray.data.location import Location
-    from prag_ray.pipeline.reader import write_drafts
+    from prag_ray.data.storage.location import Location
+    from prag_ray.stages.reader import write_drafts
 
     with options.running(folder, config, changes) as work:
         write_drafts(work, Location.of(to))
@@ -326,7 +326,7 @@ def tune(
     changes: Changes = None,
 ) -> None:
     """Tune the workspace's reader on examples."""
-    from prag_ray.pipeline.reader import tune
+    from prag_ray.stages.reader import tune
 
     with options.running(folder, config, changes) as work:
         tune(work, None if examples == "bundled" else options.source(examples, columns, encoding))

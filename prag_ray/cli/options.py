@@ -10,8 +10,8 @@ from prag_ray.errors import UserError
 
 if TYPE_CHECKING:
     from prag_ray.data.read.source import Source
-    from prag_ray.pipeline.inputs import Given
-    from prag_ray.pipeline.run import Run
+    from prag_ray.runtime.run import Run
+    from prag_ray.workspace.inputs import Given
 
 Dir = Annotated[
     str, Argument(metavar="DIR", help="The workspace: a folder or an object store's URI.")
@@ -62,21 +62,21 @@ def named_sources(
 def given(
     files: Iterable[str | None], columns: list[str] | None, encoding: str, trust_pickle: bool
 ) -> "Given":
-    from prag_ray.pipeline.inputs import Given
+    from prag_ray.workspace.inputs import Given
 
     return Given(*(source(file, columns, encoding) for file in files)).together(trust_pickle)
 
 
 def settings(changes: list[str] | None) -> dict[str, Any]:
-    from prag_ray.pipeline.settings import parse_value
+    from prag_ray.workspace.settings import parse_value
 
     return {name: parse_value(name, text) for name, text in _assignments("--set", changes).items()}
 
 
 @contextmanager
 def running(folder: str, config: str | None, changes: list[str] | None) -> Iterator["Run"]:
-    from prag_ray.pipeline.run import Run
-    from prag_ray.pipeline.workspace import Workspace
+    from prag_ray.runtime.run import Run
+    from prag_ray.workspace.workspace import Workspace
 
     with Run.on(Workspace(folder), config, settings(changes)) as run:
         yield run
@@ -84,8 +84,8 @@ def running(folder: str, config: str | None, changes: list[str] | None) -> Itera
 
 @contextmanager
 def reading(folder: str, config: str | None, changes: list[str] | None) -> Iterator["Run"]:
-    from prag_ray.pipeline.run import Run
-    from prag_ray.pipeline.workspace import Workspace
+    from prag_ray.runtime.run import Run
+    from prag_ray.workspace.workspace import Workspace
 
     with Run.reading(Workspace(folder), config, settings(changes)) as run:
         yield run

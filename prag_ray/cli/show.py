@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow.compute as pc
 from rich.console import Console
 
-from prag_ray.data.location import Location, part
-from prag_ray.data.passages import readable
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.data.reviews.passages import readable
+from prag_ray.data.storage.location import Location, part
+from prag_ray.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from prag_ray.report.comparison import Table

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.error import HTTPError, URLError
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 
 _SNAP = "snap.stanford.edu/data/amazon/productGraph/categoryFiles"

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.ratings import parse_rating
 from prag_ray.data.read.source import Source
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.ratings import parse_rating
 from prag_ray.data.splits import TEST
-from prag_ray.data.tables import rows_of
+from prag_ray.data.storage.tables import rows_of
 from prag_ray.errors import UserError
 
 UNLISTED = 10**9  # the rank of a target that its list lacks

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.location import Location, part
-from prag_ray.data.passages import readable, spans
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.passages import readable, spans
 from prag_ray.data.splits import TEST, TRAIN, VALID
+from prag_ray.data.storage.location import Location, part
 from prag_ray.encode.encoder import Encoder, unit
 
 _PASSAGES = pa.schema(

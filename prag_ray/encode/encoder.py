@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from prag_ray.data.cache import cached
-from prag_ray.data.hashes import digest
+from prag_ray.data.storage.cache import cached
+from prag_ray.data.storage.hashes import digest
 from prag_ray.encode.batches import by_length, mean_state, through
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.encode.pretrained import REVISIONS, identity, loading

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from prag_ray.data.cache import cached
-from prag_ray.data.hashes import digest
+from prag_ray.data.storage.cache import cached
+from prag_ray.data.storage.hashes import digest
 from prag_ray.errors import UserError
 
 if TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""Points, keywords, the reader, the check, and the Explainer that joins them."""
+"""Chooses what to say for a pair."""

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.encoder import unit
+from prag_ray.evidence.citation import Citation, Polarity
+from prag_ray.evidence.points import Point, Pools
 from prag_ray.explain.config import ExplainConfig
-from prag_ray.explain.explanation import Citation, Polarity
-from prag_ray.explain.keywords import KeywordEstimator
-from prag_ray.explain.points import Point, Pools
-from prag_ray.explain.vocabulary import POINT_KEYWORDS, words
 from prag_ray.retrieve.histories import NO_ROW, Histories
+from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.retrieve.strength import personalise
+from prag_ray.retrieve.vocabulary import POINT_KEYWORDS, words
 
 READY_BONUS = 0.025  # for a lead that needs no rewording, which would cost it some of its fit
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
-from prag_ray.explain.grounding import is_copy
-from prag_ray.explain.points import SUPPORTERS, Point
-from prag_ray.explain.screen import is_printable
-from prag_ray.explain.wordings import Wordings
+from prag_ray.evidence.points import SUPPORTERS, Point
+from prag_ray.evidence.screen import is_printable
+from prag_ray.wording.grounding import is_copy
+from prag_ray.wording.wordings import Wordings
 
 REMEMBERED = 65_536  # attempts
 

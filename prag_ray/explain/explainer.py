@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from prag_ray.data.catalogue import UNKNOWN
+from prag_ray.data.ids import UNKNOWN
+from prag_ray.evidence.citation import Polarity
+from prag_ray.evidence.points import Point
 from prag_ray.explain.choosers import PaperChooser, PointChooser, Search
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.editor import Attempt, Shown, as_written, edit, quote
-from prag_ray.explain.explanation import Explanation, Polarity, Request
-from prag_ray.explain.points import Point
-from prag_ray.explain.wordings import Unworded, Wordings
+from prag_ray.explain.explanation import Explanation, Request
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.retriever import Retriever
+from prag_ray.wording.wordings import Unworded, Wordings
 
 CHOSEN_TOGETHER = 256
 

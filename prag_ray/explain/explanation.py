@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
-Polarity = Literal["positive", "negative"]
+from prag_ray.evidence.citation import CITATION, Citation, Polarity
+
 Wanted = Literal["auto", "positive", "negative"]
 
 
@@ -15,16 +16,6 @@ class Request(NamedTuple):
     item: str
     polarity: Wanted = "positive"
     session: Sequence[str] = ()  # whose items' reviews stand in for an unknown user's own
-
-
-@dataclass(frozen=True)
-class Citation:
-    """`text[start:end] == quote` in the review."""
-
-    review_id: str
-    start: int
-    end: int
-    quote: str
 
 
 @dataclass(frozen=True)
@@ -44,9 +35,6 @@ class Explanation:
     reviews: int = 0
 
 
-CITATION = pa.struct(
-    {"review_id": pa.string(), "start": pa.int32(), "end": pa.int32(), "quote": pa.string()}
-)
 EXPLANATIONS = pa.schema(
     {
         "user": pa.string(),

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor, nn
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 from prag_ray.learn.config import Schedule
 

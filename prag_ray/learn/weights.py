@@ -3,7 +3,7 @@
 import safetensors.torch
 from torch import nn
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 
 
 def save_weights(model: nn.Module, file: Location) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.retrieve.closeness import TOP
 

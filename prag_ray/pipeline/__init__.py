@@ -1,5 +1,3 @@
-"""Stages on Ray Data and Ray Train, the workspace, and MLflow."""
+"""Holds `python -m prag_ray.pipeline.models`."""
 
-from prag_ray.pipeline.environment import set_defaults
-
-set_defaults()  # Ray, MLflow and transformers read these as they are imported
+import prag_ray.runtime  # noqa: F401 (it sets the environment before any library is imported)

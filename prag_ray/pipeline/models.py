@@ -2,15 +2,15 @@
 
 import sys
 
-from prag_ray.pipeline.settings import Settings, resolve
+from prag_ray.workspace.settings import Settings, resolve
 
 
 def download(settings: Settings) -> None:
     """Each is loaded, which fetches the files that a run reads and no others."""
     from prag_ray.encode.encoder import Encoder
-    from prag_ray.explain.entailment import Entailment
-    from prag_ray.explain.language_model import LanguageModel
-    from prag_ray.explain.names import Names
+    from prag_ray.wording.entailment import Entailment
+    from prag_ray.wording.language_model import LanguageModel
+    from prag_ray.wording.names import Names
 
     Encoder(settings.encoder)
     Names(settings.check)
@@ -20,7 +20,7 @@ def download(settings: Settings) -> None:
     reader.prompt_tokens(["."])
     reader.load()
     if settings.keywords.head == "gpt2":
-        from prag_ray.explain.keyword_heads import DecoderHead
+        from prag_ray.retrieve.keyword_heads import DecoderHead
 
         DecoderHead.pretrained(1, ["word"], settings.keywords)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.passages import readable
 
 CONTEXT = 240  # characters of a review on each side of its citation
 

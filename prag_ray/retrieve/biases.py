@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.reviews.corpus import Catalogue
 
 DAMPING = 10
 

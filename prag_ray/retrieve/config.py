@@ -1,8 +1,13 @@
-"""Settings of the retriever and of marginalisation."""
+"""Settings of the retriever, of marginalisation and of the keyword estimator."""
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from prag_ray.data.config import Config, Share
 from prag_ray.learn.config import Schedule
@@ -45,3 +50,16 @@ class MarginalConfig(Config):
     samples: PositiveInt = 64
     swap: Literal["histories", "ids"] = "histories"
     tuning_pairs: PositiveInt = 1000
+
+
+class KeywordConfig(Schedule):
+    head: Literal["linear", "gpt2"] = "linear"
+    model: str = "openai-community/gpt2"
+    layers: PositiveInt = 1
+    beams: PositiveInt = 5
+    vocabulary: PositiveInt = 10_000
+    max_reviews: PositiveInt = 100_000
+    batch_size: PositiveInt = 256
+    learning_rate: PositiveFloat = 3e-3
+    epochs: PositiveInt = 10
+    patience: PositiveInt = 1

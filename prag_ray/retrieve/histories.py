@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from prag_ray.data.catalogue import UNKNOWN, Catalogue
+from prag_ray.data.ids import UNKNOWN
+from prag_ray.data.reviews.corpus import Catalogue
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.retrieve.biases import Biases

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from prag_ray.data.catalogue import Catalogue
-from prag_ray.data.location import Location
+from prag_ray.data.reviews.corpus import Catalogue
 from prag_ray.data.splits import TRAIN, VALID
+from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.learn.loop import VALID_EXAMPLES
 from prag_ray.learn.weights import load_weights, save_weights

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.catalogue import Catalogue
+from prag_ray.data.reviews.corpus import Catalogue
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.encode.encoder import unit

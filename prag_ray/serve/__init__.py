@@ -1,3 +1,3 @@
 """The Ray Serve application: a gateway, the recommender and the explainer."""
 
-import prag_ray.pipeline  # noqa: F401 (it sets the environment before Ray is imported)
+import prag_ray.runtime  # noqa: F401 (it sets the environment before Ray is imported)

@@ -8,7 +8,7 @@ from ray import serve
 from ray.serve.config import BackpressureConfig
 
 from prag_ray.errors import UserError
-from prag_ray.pipeline.environment import shared
+from prag_ray.runtime.environment import shared
 from prag_ray.serve.explaining import Explaining
 from prag_ray.serve.following import Origin
 from prag_ray.serve.gateway import Gateway

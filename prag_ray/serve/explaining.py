@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ray import serve
 
 from prag_ray.explain.explanation import Explanation, Request, to_json
-from prag_ray.pipeline.parts import Parts
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
+from prag_ray.workspace.snapshot import Parts
 
 if TYPE_CHECKING:  # a replica without a model loads no torch
+    from prag_ray.evidence.points import Point
     from prag_ray.explain.explainer import Explainer
-    from prag_ray.explain.points import Point
 
 BACKLOG = 1024  # pairs that wait for the reader
 WORDED_TOGETHER = 8

@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from prag_ray.data.hashes import digest
-from prag_ray.data.location import Location
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
-from prag_ray.pipeline import registry
-from prag_ray.pipeline.parts import Parts
-from prag_ray.pipeline.settings import Settings
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.runtime import registry
+from prag_ray.workspace.settings import Settings
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
 
 T = TypeVar("T")
 R = TypeVar("R")

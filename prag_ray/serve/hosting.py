@@ -20,8 +20,8 @@ NAME = "prag"
 
 
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
-    from prag_ray.pipeline import capacity, cluster
-    from prag_ray.pipeline.environment import ONE_LOOP
+    from prag_ray.runtime import capacity, cluster
+    from prag_ray.runtime.environment import ONE_LOOP
     from prag_ray.serve.app import api_key, application
     from prag_ray.serve.proxy import HOOK
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.location import part
-from prag_ray.pipeline.parts import Parts
+from prag_ray.data.storage.location import part
+from prag_ray.workspace.snapshot import Parts
 
 
 class Library:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from ray import serve
 
-from prag_ray.pipeline.parts import Parts
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
+from prag_ray.workspace.snapshot import Parts
 
 Listed = tuple[str, list[dict[str, Any]] | None]  # the version, and None if it has no recommender
 

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from prag_ray.data.sessions import Sessions
+from prag_ray.data.events.sessions import Sessions
 
 USUAL_GAMMA = 2.5  # for a log too small to fit
 

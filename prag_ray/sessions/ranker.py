@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 from prag_ray.sessions.config import RankerConfig
 from prag_ray.sessions.forest import Forest
 from prag_ray.sessions.ranking import CUTOFF

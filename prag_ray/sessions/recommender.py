@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prag_ray.data.catalogue import Ids
+from prag_ray.data.ids import Ids
 from prag_ray.sessions.blends import WEIGHTS, Blends, mix
 from prag_ray.sessions.config import MODELS, Name
 from prag_ray.sessions.ranker import Ranker

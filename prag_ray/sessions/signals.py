@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from prag_ray.data.location import Location
-from prag_ray.data.sessions import Sessions
+from prag_ray.data.events.sessions import Sessions
+from prag_ray.data.storage.location import Location
 from prag_ray.sessions.config import NeighboursConfig
-from prag_ray.sessions.gru_scorer import GruScorer
-from prag_ray.sessions.neighbours import Neighbours
 from prag_ray.sessions.propensity import Propensity
+from prag_ray.sessions.scorers.gru4rec import GruScorer
+from prag_ray.sessions.scorers.neighbours import Neighbours
 
 HISTORY = 200  # latest events of a session that are read
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from prag_ray.data.sessions import Sessions
+from prag_ray.data.events.sessions import Sessions
 
 WINDOW = 10
 

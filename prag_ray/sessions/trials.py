@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prag_ray.data.sessions import Sessions
+from prag_ray.data.events.sessions import Sessions
 from prag_ray.sessions.blends import sweep_ranks
 from prag_ray.sessions.ranking import CUTOFF, best, rank_of
 from prag_ray.sessions.recommender import Recommender

@@ -8,9 +8,9 @@ import transformers as hf
 from prag_ray.baselines import config
 from prag_ray.baselines.base import Pairs, Setup
 from prag_ray.baselines.lesson import BaselineLesson, load, neighbours, rated, written
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 from prag_ray.learn.loop import Loop
-from prag_ray.pipeline.compare.baselines import BASELINES, kind_of
+from prag_ray.stages.compare.baselines import BASELINES, kind_of
 
 USERS = ["red", "green", "blue", "black", "white", "brown", "pink", "gold"]
 ITEMS = ["dog", "cat", "bird", "fish", "horse", "bear", "lion", "wolf"]

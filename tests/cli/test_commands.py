@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from prag_ray.pipeline.plan import STAGES
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.plan import STAGES
+from prag_ray.workspace.workspace import Workspace
 
 
 def snapshot(folder):

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 
 
 def contents(folder):

@@ -7,11 +7,11 @@ import pytest
 import prag_ray
 from prag_ray import UserError
 from prag_ray.data.read.source import Source
-from prag_ray.data.times import Clock
-from prag_ray.pipeline.ingest import ingest
-from prag_ray.pipeline.inputs import Given
-from prag_ray.pipeline.run import Run
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.data.read.times import Clock
+from prag_ray.runtime.run import Run
+from prag_ray.stages.ingest import ingest
+from prag_ray.workspace.inputs import Given
+from prag_ray.workspace.workspace import Workspace
 
 START = 1_700_000_000
 ITEMS = ["007", "7", "NA"]
@@ -26,7 +26,7 @@ def as_csv(rows, header="session,item,time", separator=","):
 @pytest.fixture
 def read(tmp_path, monkeypatch):
     """Ingests files given as text, and returns `events/` as tuples with the stage's counts."""
-    monkeypatch.setattr("prag_ray.pipeline.tracking.Tracker.log", lambda *_: None)
+    monkeypatch.setattr("prag_ray.runtime.tracking.Tracker.log", lambda *_: None)
 
     def run(settings=None, **files):
         for role, text in files.items():

@@ -15,11 +15,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prag_ray import UserError
-from prag_ray.data.catalogue import Catalogue
 from prag_ray.data.config import DataConfig
-from prag_ray.data.ingest import ingest
-from prag_ray.data.location import Location
 from prag_ray.data.read.source import Source
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.ingest import ingest
+from prag_ray.data.storage.location import Location
 
 HEADER = ("user", "item", "rating", "text")
 IDS = ["0114709", "114709", "1e3", "NA", "null", "12345678901234567890"]

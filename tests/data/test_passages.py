@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prag_ray.data.passages import readable, spans
+from prag_ray.data.reviews.passages import readable, spans
 
 PIECES = [
     "Good",

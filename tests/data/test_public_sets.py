@@ -11,12 +11,12 @@ import pytest
 
 from prag_ray import UserError
 from prag_ray.data.config import DataConfig
-from prag_ray.data.events import read_events
-from prag_ray.data.ingest import ingest
-from prag_ray.data.items import read_titles
-from prag_ray.data.location import Location
+from prag_ray.data.events.parsing import read_events
+from prag_ray.data.items.titles import read_titles
 from prag_ray.data.read.frames import write_frame
 from prag_ray.data.read.source import Source
+from prag_ray.data.reviews.ingest import ingest
+from prag_ray.data.storage.location import Location
 
 DAY = 1707782400  # 13 February 2024
 

@@ -1,6 +1,6 @@
 import pyarrow as pa
 
-from prag_ray.data.sorting import groups, sort
+from prag_ray.data.storage.sorting import groups, sort
 
 
 def test_rows_come_back_grouped_in_pieces_with_their_types():

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from prag_ray.encode.pretrained import REVISIONS
-from prag_ray.pipeline.settings import Settings, names_a_model
+from prag_ray.workspace.settings import Settings, names_a_model
 
 
 def test_every_default_model_is_pinned_and_has_its_licence_in_the_manual():

@@ -5,11 +5,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import prag_ray
-from prag_ray.data.location import Location
 from prag_ray.data.sample import phrases, taste_of
+from prag_ray.data.storage.location import Location
+from prag_ray.evidence.screen import is_personal
 from prag_ray.explain.choosers import Search
 from prag_ray.explain.explanation import Request
-from prag_ray.explain.screen import is_personal
 
 SENTENCES = {
     sentence: (taste, polarity)

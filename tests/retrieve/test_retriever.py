@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 from prag_ray.retrieve.biases import Biases
 from prag_ray.retrieve.config import MarginalConfig, RetrieverConfig
 from prag_ray.retrieve.histories import NO_ROW, Lists

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from service import Service
 
-from prag_ray.pipeline.workspace import Workspace
+from prag_ray.workspace.workspace import Workspace
 
 MARKUP = '<img src=x onerror="document.title=1"> <b>bold</b>'
 

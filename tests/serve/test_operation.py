@@ -13,7 +13,7 @@ import ray
 import yaml
 
 from prag_ray import UserError
-from prag_ray.data.passages import readable
+from prag_ray.data.reviews.passages import readable
 from prag_ray.explain.explanation import Request
 from prag_ray.serve.following import Follower, Origin
 

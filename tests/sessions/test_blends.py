@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from prag_ray.data.sessions import Sessions
+from prag_ray.data.events.sessions import Sessions
 from prag_ray.metrics.popularity import strata
 from prag_ray.metrics.rankings import accuracy, exposure
 from prag_ray.sessions.blends import STEPS, WEIGHTS, Blends, sweep_ranks, tune_blends

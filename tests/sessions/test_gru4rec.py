@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from prag_ray.data.location import Location
-from prag_ray.data.sessions import Sessions
+from prag_ray.data.events.sessions import Sessions
+from prag_ray.data.storage.location import Location
 from prag_ray.sessions.config import GruConfig
-from prag_ray.sessions.gru4rec import BprMax
-from prag_ray.sessions.gru_scorer import GruScorer
-from prag_ray.sessions.gru_training import GruTraining, in_stretches, timetable
+from prag_ray.sessions.gru.network import BprMax
+from prag_ray.sessions.gru.training import GruTraining, in_stretches, timetable
+from prag_ray.sessions.scorers.gru4rec import GruScorer
 
 CONFIG = GruConfig(units=16, batch_size=8, negatives=4, epochs=6, embedding_dropout=0.1)
 

@@ -14,8 +14,8 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from prag_ray.data.read.columns import is_recbole, roles
 from prag_ray.data.read.layouts import YOOCHOOSE, YOOCHOOSE_COLUMNS
-from prag_ray.data.read.pieces import MAX_ROW, Piece, Reading, Unreadable
-from prag_ray.data.tables import BATCH_ROWS, scratch_database
+from prag_ray.data.read.streams import MAX_ROW, Piece, Reading, Unreadable
+from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 TITLE_LINES = 30
 SEPARATORS = ",;\t|"

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from prag_ray.data.location import Location, part
+from prag_ray.data.storage.location import Location, part
 from prag_ray.errors import UserError
 
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prag_ray.data.read.columns import named
-from prag_ray.data.read.pieces import Piece
-from prag_ray.data.tables import text_of
-from prag_ray.data.times import Clock
+from prag_ray.data.read.streams import Piece
+from prag_ray.data.read.times import Clock
+from prag_ray.data.storage.tables import text_of
 
 #: Yoochoose's clicks and buys have no header.
 YOOCHOOSE = re.compile(r'"?\d+"?[,;\t]"?\d{4}-\d\d-\d\dT[\d:.]+Z"?[,;\t]"?\d+"?[,;\t]')

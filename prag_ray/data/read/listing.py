@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from prag_ray.data.location import Location
+from prag_ray.data.storage.location import Location
 
 COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".lz4")
 ARCHIVES = (".zip", ".tar", ".tgz")

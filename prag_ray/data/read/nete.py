@@ -4,9 +4,9 @@ import pickle
 from collections.abc import Iterator
 from typing import Any
 
-from prag_ray.data.location import Location
-from prag_ray.data.read.pieces import Piece, Reading, Unreadable
 from prag_ray.data.read.records import spooled
+from prag_ray.data.read.streams import Piece, Reading, Unreadable
+from prag_ray.data.storage.location import Location
 
 PICKLE = "reviews.pickle"
 _INDEXES = {"train": "train.index", "valid": "validation.index", "test": "test.index"}

@@ -12,8 +12,8 @@ import duckdb
 import pyarrow as pa
 
 from prag_ray.data.read.columns import roles
-from prag_ray.data.read.pieces import MAX_ROW, Piece, Reading, Unreadable, joined
-from prag_ray.data.tables import BATCH_ROWS, scratch_database
+from prag_ray.data.read.streams import MAX_ROW, Piece, Reading, Unreadable, joined
+from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 MAX_KEYS = 1000
 ONE_EACH = "Write one JSON object for each row, on its own line or in one array."

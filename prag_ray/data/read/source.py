@@ -20,16 +20,16 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prag_ray.data.hashes import digest
-from prag_ray.data.location import Location
 from prag_ray.data.read import listing
 from prag_ray.data.read.columns import NAMES, named, roles
 from prag_ray.data.read.delimited import read_csv, read_sheet
 from prag_ray.data.read.layouts import completed
 from prag_ray.data.read.nete import nete_files, read_nete
-from prag_ray.data.read.pieces import Piece, Reading, Reject, Unreadable, joined
 from prag_ray.data.read.records import read_json
-from prag_ray.data.tables import BATCH_ROWS
+from prag_ray.data.read.streams import Piece, Reading, Reject, Unreadable, joined
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.tables import BATCH_ROWS
 from prag_ray.errors import NO_ROOM, UserError
 
 _BROKEN = (

@@ -1,0 +1,156 @@
+"""The ingested reviews: ids and numbers in memory, text in shards."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.ids import Ids
+from prag_ray.data.reviews.ratings import Scale
+from prag_ray.data.storage.hashes import hash64
+from prag_ray.data.storage.location import Location, part
+
+SAMPLE = 5000  # of one item's reviews, at most, that are held in memory together
+
+REVIEWS = pa.schema(
+    {
+        "review_id": pa.string(),
+        "user": pa.string(),
+        "item": pa.string(),
+        "rating": pa.float64(),
+        "text": pa.string(),
+        "time": pa.timestamp("ms"),
+        "split": pa.string(),
+    }
+)
+
+
+class Catalogue:
+    """Reviews are numbered by row, in the order of their items, so a shard is a range of rows.
+
+    `user`, `item`, `rating`, `part` (for fitting), `evidence` (may be cited) and `added` (by an
+    update) have a value for each row. `newest` lists the rows from the newest to the oldest.
+
+    An item never spans two shards. For embedding, a long shard is cut into pieces.
+    """
+
+    def __init__(self, folder: Location) -> None:
+        self._folder = folder
+        index = (folder / "index.safetensors").read_arrays()
+        self.user, self.item, self.rating = index["user"], index["item"], index["rating"]
+        self.part, self.evidence, self.newest = index["part"], index["evidence"], index["newest"]
+        self.starts, self.piece_starts = index["starts"], index["piece_starts"]
+        self.added = index["added"]
+        self.scale = Scale(*index["scale"].tolist())
+        self.reviews = lru_cache(maxsize=16)(self._reviews)
+
+    @cached_property
+    def users(self) -> Ids:
+        return Ids(self._folder / "users.parquet")
+
+    @cached_property
+    def items(self) -> Ids:
+        return Ids(self._folder / "items.parquet")
+
+    @property
+    def shards(self) -> int:
+        return len(self.starts) - 1
+
+    def rows(self, shard: int) -> np.ndarray:
+        return np.arange(self.starts[shard], self.starts[shard + 1])
+
+    @property
+    def pieces(self) -> int:
+        return len(self.piece_starts) - 1
+
+    def piece_rows(self, piece: int) -> np.ndarray:
+        return np.arange(self.piece_starts[piece], self.piece_starts[piece + 1])
+
+    def sample(self, shard: int) -> np.ndarray:
+        """The shard's rows, with those of a very large item thinned evenly to `SAMPLE`."""
+        rows = self.rows(shard)
+        _, firsts, counts = np.unique(self.item[rows], return_index=True, return_counts=True)
+        places, sizes = np.arange(len(rows)) - firsts.repeat(counts), counts.repeat(counts)
+        return rows[places * SAMPLE % sizes < SAMPLE]
+
+    def rows_of(self, item: int) -> np.ndarray:
+        return np.arange(*self.item.searchsorted(np.array([item, item + 1], self.item.dtype)))
+
+    def find(self, review_id: str) -> int | None:
+        """The review's row."""
+        hashes, wanted = self._lookup["hashes"], np.uint64(hash64(review_id))
+        place = min(int(hashes.searchsorted(wanted)), len(hashes) - 1)
+        return int(self._lookup["rows"][place]) if hashes[place] == wanted else None
+
+    def shard_of(self, items: np.ndarray) -> np.ndarray:
+        """Each item's shard. Unknown items go to the first."""
+        return np.maximum(self.item[self.starts[:-1]].searchsorted(items, "right") - 1, 0)
+
+    def shards_of(self, rows: np.ndarray) -> list[int]:
+        """Those that hold any of the rows, which may be given as a mask."""
+        return np.unique(self.shard_of(self.item[rows])).tolist()
+
+    def take(self, rows: np.ndarray) -> pa.Table:
+        """Sorted rows of `reviews/`."""
+        shards = self.starts.searchsorted(rows, "right") - 1
+        tables = [
+            self.reviews(n).take(rows[shards == n] - self.starts[n])
+            for n in np.unique(shards).tolist()
+        ]
+        return pa.concat_tables(tables or [REVIEWS.empty_table()])
+
+    def texts(self, rows: np.ndarray) -> Iterator[str]:
+        return self.values("text", rows)
+
+    def features(self, rows: np.ndarray) -> Iterator[str | None]:
+        """The gold feature of each of the sorted rows, where the input had that column."""
+        shards = self.starts.searchsorted(rows, "right") - 1
+        for shard in np.unique(shards).tolist():
+            here, file = rows[shards == shard], self._folder / "features" / part(shard)
+            column = file.read_table()["feature"] if file.exists() else None
+            yield from (
+                column.take(here - self.starts[shard]).to_pylist() if column else [None] * len(here)
+            )
+
+    def values(self, column: str, rows: np.ndarray) -> Iterator[Any]:
+        """A column of `reviews/` at the rows. Sorted rows read each shard once."""
+        for row, shard in zip(rows, self.starts.searchsorted(rows, "right") - 1, strict=True):
+            yield self.reviews(int(shard))[column][row - self.starts[shard]].as_py()
+
+    @property
+    def id_hashes(self) -> np.ndarray:
+        """Of each row's `review_id`."""
+        return self._lookup["hashes"][np.argsort(self._lookup["rows"])]
+
+    @cached_property
+    def _lookup(self) -> dict[str, np.ndarray]:
+        return (self._folder / "lookup.safetensors").read_arrays()
+
+    def _reviews(self, shard: int) -> pa.Table:
+        return (self._folder / "reviews" / part(shard)).read_table()
+
+
+def write_index(
+    index: dict[str, np.ndarray],
+    id_hashes: np.ndarray,
+    ids: dict[str, list[str]],
+    shard_reviews: int,
+    out: Location,
+) -> None:
+    """All of a `Catalogue` but its `reviews/`."""
+    pieces = [
+        np.linspace(start, end, max(1, (end - start) // shard_reviews) + 1).astype(np.int64)
+        for start, end in pairwise(index["starts"])
+    ]
+    by_id = np.argsort(id_hashes)
+    files = {
+        "index": index | {"piece_starts": np.unique(np.concatenate(pieces))},
+        "lookup": {"hashes": id_hashes[by_id], "rows": by_id.astype(np.int32)},
+    }
+    for name, arrays in files.items():
+        (out / f"{name}.safetensors").write_arrays(arrays)
+    for role, names in ids.items():
+        (out / f"{role}s.parquet").write_table(pa.table({role: names}))

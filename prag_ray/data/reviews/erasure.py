@@ -1,0 +1,81 @@
+"""What has been erased, kept as hashes so that it never comes back."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from prag_ray.data.config import ANONYMOUS, COPY_LENGTH
+from prag_ray.data.ids import UNKNOWN
+from prag_ray.data.read.source import Source
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.passages import readable
+from prag_ray.data.storage.hashes import hash64
+from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.tables import rows_of
+from prag_ray.errors import UserError
+
+_FILE = "erased.safetensors"
+
+
+class Erased:
+    """Review ids, users, and a user's texts, which may stand under several items."""
+
+    def __init__(self, folder: Location | None = None) -> None:
+        stored = (folder / _FILE).read_arrays() if folder else {}
+        self.hashes = set(stored["hashes"].tolist()) if stored else set()
+
+    def __bool__(self) -> bool:
+        return bool(self.hashes)
+
+    def holds(self, review_id: str, user: str, text: str) -> bool:
+        keys = (f"review {review_id}", f"user {user}", _authored(user, text)) if self else ()
+        return any(hash64(key) in self.hashes for key in keys)
+
+    def take(self, source: Source, catalogue: Catalogue) -> tuple[np.ndarray, int]:
+        """Adds what the file names. Returns the rows to erase, and how many names match none."""
+        reviews, users = _names(source)
+        found = [catalogue.find(review_id) for review_id in reviews]
+        named = np.sort(np.array([row for row in found if row is not None], int))
+        codes = catalogue.users.codes(users)
+        self._add(f"review {review_id}" for review_id in reviews)
+        self._add(f"user {user}" for user in users)
+        authored = zip(catalogue.values("user", named), catalogue.texts(named), strict=True)
+        self._add(
+            _authored(u, t)
+            for u, t in authored
+            if not u.startswith(ANONYMOUS) or len(t) >= COPY_LENGTH
+        )
+        suspects = np.flatnonzero(np.isin(catalogue.user, [*codes, *catalogue.user[named]]))
+        cells = (catalogue.values(column, suspects) for column in ("review_id", "user", "text"))
+        rows = suspects[np.fromiter(map(self.holds, *cells), bool)]
+        return rows, found.count(None) + int((codes == UNKNOWN).sum())
+
+    def save(self, folder: Location) -> None:
+        hashes = np.array(sorted(self.hashes), np.uint64)
+        (folder / _FILE).write_arrays({"hashes": hashes})
+
+    def _add(self, keys: Iterable[str]) -> None:
+        self.hashes.update(map(hash64, keys))
+
+
+def _authored(user: str, text: str) -> str:
+    return f"text {user}\0{readable(text).casefold()}"
+
+
+def _names(source: Source) -> tuple[set[str], set[str]]:
+    """Review ids and users. A row with both names only its review."""
+    reviews, users = set(), set()
+    with source.open(source.refuse) as batches:
+        if not (columns := source.find(batches.schema.names, (), ("review_id", "user"))):
+            raise UserError(
+                f"{source}: no column 'review_id' or 'user' to say what to erase. "
+                "Add a header, or name one with --column user=NAME."
+            )
+        for _, cells in rows_of(batches, columns):
+            if cells.get("review_id"):
+                reviews.add(cells["review_id"])
+            else:
+                users.add(cells["user"])
+    if not reviews and not users:
+        raise UserError(f"{source}: no rows. Give a row for each review or user to erase.")
+    return reviews, users

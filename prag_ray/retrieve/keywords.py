@@ -1,0 +1,108 @@
+"""The keyword estimator (PRAG §5.2): from a vector to the words that its review would stress."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.passages import readable
+from prag_ray.data.splits import TRAIN, VALID
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.embeddings import Embeddings
+from prag_ray.learn.weights import load_weights, save_weights
+from prag_ray.retrieve.config import KeywordConfig
+from prag_ray.retrieve.keyword_heads import DecoderHead, LinearHead
+from prag_ray.retrieve.vocabulary import KEYWORDS, Vocabulary
+
+WEIGHTS = "keywords.safetensors"
+RECALL_REVIEWS = 500
+BATCH = 64
+
+
+class KeywordLesson:
+    """Recovers a review's top five tf-idf words from its vector."""
+
+    def __init__(
+        self, catalogue: Catalogue, embeddings: Embeddings, config: KeywordConfig, seed: int
+    ) -> None:
+        def sample(split: int, size: int) -> np.ndarray:
+            rows = np.flatnonzero(catalogue.part == split)
+            return np.sort(np.random.default_rng(seed).permutation(rows)[:size])
+
+        def texts(rows: np.ndarray) -> Iterator[str]:
+            return (readable(text) for text in catalogue.texts(rows))
+
+        train, valid = sample(TRAIN, config.max_reviews), sample(VALID, config.max_reviews // 8)
+        self._vocabulary = vocabulary = Vocabulary.fit(texts(train), config.vocabulary)
+        self._rows, self._vectors = np.concatenate([train, valid]), embeddings.reviews
+        numbers = {word: number for number, word in enumerate(vocabulary.words)}
+        self._targets = np.full((len(self._rows), KEYWORDS), -1)
+        for targets, text in zip(self._targets, texts(self._rows), strict=True):
+            top = vocabulary.top(text)
+            targets[: len(top)] = [numbers[word] for word in top]
+        usable = np.flatnonzero(self._targets[:, 0] >= 0)
+        self.train, self.valid = usable[usable < len(train)], usable[usable >= len(train)]
+
+        self._head: LinearHead | DecoderHead
+        if config.head == "gpt2":
+            self._head = DecoderHead.pretrained(self._vectors.shape[1], vocabulary.words, config)
+        else:
+            self._head = LinearHead(self._vectors.shape[1], len(vocabulary.words))
+            self._head.start_from(**self.batch(self.train))
+        self.model: nn.Module = self._head
+
+    def batch(self, examples: np.ndarray) -> dict[str, Tensor]:
+        return {
+            "vectors": torch.from_numpy(self._vectors[self._rows[examples]]).float(),
+            "targets": torch.from_numpy(self._targets[examples]),
+        }
+
+    def losses(self, model: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {"keywords": model(**batch)}
+
+    def save(self, out: Location) -> dict[str, float]:
+        self._vocabulary.save(out)
+        save_weights(self._head, out / WEIGHTS)
+        if isinstance(self._head, DecoderHead):
+            (out / "decoder.json").write_json(self._head.layout)
+        return {"recall_at_5": self.recall()} if len(self.valid) else {}
+
+    def recall(self) -> float:
+        """The mean share of a validation review's keywords that the head names."""
+        examples = self.valid[:: -(-len(self.valid) // RECALL_REVIEWS)]
+        named = _decode(self._head.eval(), self._vectors[self._rows[examples]])
+        shares = [
+            np.isin(wanted[wanted >= 0], found).mean()
+            for wanted, found in zip(self._targets[examples], named, strict=True)
+        ]
+        return float(np.mean(shares))
+
+
+class KeywordEstimator:
+    def __init__(
+        self, folder: Location, config: KeywordConfig, dimensions: int, device: str = "cpu"
+    ) -> None:
+        self.vocabulary = Vocabulary.load(folder)
+        self._head: LinearHead | DecoderHead
+        if config.head == "gpt2":
+            self._head = DecoderHead(
+                dimensions, (folder / "decoder.json").read_json(), config.beams
+            )
+        else:
+            self._head = LinearHead(dimensions, len(self.vocabulary.words))
+        load_weights(self._head, folder / WEIGHTS)
+        self._head.to(device)
+
+    def estimate(self, vectors: np.ndarray) -> list[list[str]]:
+        """Up to five words for each unit vector, likeliest first."""
+        return [[self.vocabulary.words[n] for n in found] for found in _decode(self._head, vectors)]
+
+
+@torch.inference_mode()
+def _decode(head: LinearHead | DecoderHead, vectors: np.ndarray) -> list[list[int]]:
+    inputs = torch.from_numpy(vectors).float().to(next(head.parameters()).device)
+    return [
+        found for i in range(0, len(inputs), BATCH) for found in head.decode(inputs[i : i + BATCH])
+    ]

@@ -1,0 +1,96 @@
+"""Sizes pools of actors and workers to the nodes that the cluster has, or can get."""
+
+import math
+import os
+import time
+from typing import NamedTuple
+
+import ray
+from ray.autoscaler.sdk import request_resources
+
+from prag_ray.errors import UserError
+from prag_ray.workspace.settings import ComputeConfig
+
+MAX_THREADS = 8  # more do not speed up models of this size
+LOCAL_ACTORS = 4  # each holds its own models, so a laptop's other cores go to threads
+
+
+class Node(NamedTuple):
+    cpus: float
+    gpus: float
+
+
+class Pool(NamedTuple):
+    size: int
+    most: int  # that it may grow to, as nodes join
+    threads: int  # and `gpus`, of each member
+    gpus: float
+
+
+def actor_pool(compute: ComputeConfig, tasks: int, gpu: bool) -> Pool:
+    gpus = compute.gpu_share if gpu else 0
+    size = min(compute.actors or 1, tasks)
+    nodes = enough(size, gpus, "compute.actors", compute.wait_seconds)
+    if not compute.actors:
+        size = min(_room(nodes, 1, gpus), tasks)
+        size = min(size, LOCAL_ACTORS) if len(nodes) == 1 and not gpu else size
+    most = tasks if os.environ.get("RAY_ADDRESS") and not compute.actors else size
+    return Pool(size, most, _threads(nodes, size, gpus), gpus)
+
+
+def train_pool(compute: ComputeConfig) -> Pool:
+    """A worker takes a whole GPU, as NCCL cannot share one."""
+    size, gpus = compute.train_workers, int(compute.device == "cuda")
+    nodes = enough(size, gpus, "compute.train_workers", compute.wait_seconds)
+    return Pool(size, size, _threads(nodes, size, gpus), gpus)
+
+
+def enough(size: int, gpus: float, setting: str, seconds: float) -> list[Node]:
+    """The nodes, once they can hold `size` processes. Ray itself would wait for ever."""
+    nodes = _nodes()
+    if _room(nodes, 1, gpus) < size and os.environ.get("RAY_ADDRESS"):
+        request_resources(
+            bundles=[{"CPU": 1} | ({"GPU": math.ceil(gpus)} if gpus else {})]
+            * math.ceil(size * (gpus or 1))
+        )
+        try:
+            end = time.monotonic() + seconds
+            while _room(nodes := _nodes(), 1, gpus) < size and (
+                time.monotonic() < end or _launching()
+            ):
+                time.sleep(1)
+        finally:
+            request_resources(bundles=[])
+    if (room := _room(nodes, 1, gpus)) >= size:
+        return nodes
+    if gpus and not any(node.gpus for node in nodes):
+        raise UserError(f"{setting}: Ray has no GPU. Add one, or use --set compute.device=cpu.")
+    needs = f"a CPU and {gpus:g} GPU" if gpus else "a CPU"
+    raise UserError(
+        f"{setting}: {size} wanted, each with {needs}, but Ray has room for {room}. "
+        f"Lower {setting}, or add nodes."
+    )
+
+
+def _room(nodes: list[Node], threads: int, gpus: float) -> int:
+    return sum(
+        int(min(node.cpus // threads, node.gpus / gpus + 1e-9 if gpus else math.inf))
+        for node in nodes
+    )
+
+
+def _threads(nodes: list[Node], size: int, gpus: float) -> int:
+    return next((n for n in range(MAX_THREADS, 1, -1) if _room(nodes, n, gpus) >= size), 1)
+
+
+def _nodes() -> list[Node]:
+    alive = (node["Resources"] for node in ray.nodes() if node["Alive"])
+    return [Node(resources.get("CPU", 0), resources.get("GPU", 0)) for resources in alive]
+
+
+def _launching() -> bool:
+    """Whether the autoscaler has nodes on their way."""
+    from ray.autoscaler.v2.sdk import get_cluster_status
+
+    status = get_cluster_status(ray.get_runtime_context().gcs_address)
+    return bool(status.pending_launches or status.pending_nodes)

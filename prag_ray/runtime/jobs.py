@@ -1,0 +1,85 @@
+"""Batch jobs. They read the last whole model, so they run beside a writer and beside each other."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import pyarrow as pa
+
+from prag_ray.data.read.source import Source
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.output import write_batches
+from prag_ray.errors import UserError
+from prag_ray.runtime.run import Run
+from prag_ray.workspace.destinations import check_target
+from prag_ray.workspace.lease import exclusive
+from prag_ray.workspace.plan import JOBS
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
+
+#: Given the models by name and a folder for its shards, gives the rows to write.
+Answering = Callable[[Mapping[str, Parts], Location], Iterator[pa.RecordBatch]]
+
+
+def run_job(
+    run: Run, names: Sequence[str], source: Source, to: Location, asked: object, answer: Answering
+) -> None:
+    """Killed and started again, it goes on from its finished shards.
+
+    `asked` is whatever decides the result, beside the models and the input. If a writer replaces
+    one of the models meanwhile, the job starts again on the new one.
+    """
+    root, target = run.workspace.root, check_target(to, source)
+    home = root / "stages" / JOBS / digest(str(target))
+    while True:
+        workspace = Workspace(root.uri)
+        models = {name: Parts.complete(workspace, *run.asked, name).whole() for name in names}
+        versions = [model.version for model in models.values()]
+        out = home / f"{_edition(workspace)}-{digest(versions, source.fingerprint(), asked)}"
+        try:
+            with exclusive(home, f"--to {to}: another job is writing there. Wait for it to end."):
+                for other in set(home.children()) - {out}:
+                    other.remove()
+                batches = answer(models, out)
+                if not _is_replaced(workspace, names):
+                    write_batches(batches, check_target(to, source))
+                    break
+        except (UserError, OSError):
+            if not _is_replaced(workspace, names):
+                raise
+        finally:
+            if "explainer" in models:
+                _clear_if_revised(models["explainer"], home)
+        run.say("warning", "a run has replaced the model, so this job starts again")
+    home.remove()
+    _clear_abandoned(Workspace(root.uri))
+
+
+def _edition(workspace: Workspace) -> str:
+    """Changes with the reviews and the events, and so about once a night."""
+    models = workspace.manifest["models"].values()
+    return digest(sorted(m["stages"].get("ingest") or m["stages"]["events"] for m in models))
+
+
+def _is_replaced(before: Workspace, names: Sequence[str]) -> bool:
+    old, new = before.manifest["models"], Workspace(before.root.uri).manifest["models"]
+    return any(new.get(name, {}).get("stages") != old[name]["stages"] for name in names)
+
+
+def _clear_if_revised(explainer: Parts, home: Location) -> None:
+    """What the job has stored since an update may quote reviews that the update erased."""
+    latest = Workspace(explainer.root.uri).manifest["models"].get("explainer", {})
+    if latest.get("stages", {}).get("ingest") != explainer.stages["ingest"]:
+        explainer.wordings.remove()
+        home.remove()
+
+
+def _clear_abandoned(workspace: Workspace) -> None:
+    """The shards of killed jobs, once their models are gone and no job holds them."""
+    edition = _edition(workspace)
+    for home in (workspace.root / "stages" / JOBS).children():
+        if (jobs := home.children()) and not any(job.name.startswith(edition) for job in jobs):
+            try:
+                with exclusive(home, "still running"):
+                    home.remove()
+            except UserError:
+                continue

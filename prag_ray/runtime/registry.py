@@ -1,0 +1,146 @@
+"""Models in MLflow's registry. A registered version is a workspace with only what serving reads."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from prag_ray.data.storage.cache import cached
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.errors import UserError, cause
+from prag_ray.runtime.own_store import artifacts_of
+from prag_ray.workspace.snapshot import Parts
+
+if TYPE_CHECKING:
+    from prag_ray.runtime.run import Run
+
+SCHEME = "models:/"
+
+_UNREAD = {"passages", "held_out", "rejected", "rejected_events", "events", "done", "fit", "tries"}
+
+
+class Target(NamedTuple):
+    name: str
+    alias: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        if not (found := re.fullmatch(r"(\w[\w.-]*)(?:@(?!(?i:latest|v\d+)$)([\w-]+))?", text)):
+            raise UserError(
+                f"--register {text}: write NAME or NAME@ALIAS, in letters, digits, - and _. "
+                "MLflow keeps the aliases latest and v1, v2 … for itself."
+            )
+        return cls(found[1], found[2])
+
+
+def register(run: "Run", target: Target) -> None:
+    """A model that is the latest version already only gets the alias."""
+    run.workspace.remember(run.settings)
+    models = run.workspace.manifest["models"]
+    tags = {
+        "workspace": str(run.workspace.root),
+        "content": digest([Parts.complete(run.workspace, model=m).version for m in sorted(models)]),
+        "reviews": models.get("explainer", {}).get("stages", {}).get("ingest", ""),
+    }
+    try:
+        client, run_id = run.tracker.started()
+        if not client.search_registered_models(f"name = '{target.name}'"):
+            client.create_registered_model(target.name)
+        if not (version := _latest(client, target.name)) or version.tags != version.tags | tags:
+            with tempfile.TemporaryDirectory() as folder:
+                _bundle(run, Location.of(folder))
+                client.log_artifacts(run_id, folder, "model")
+            source = f"{client.get_run(run_id).info.artifact_uri}/model"
+            version = client.create_model_version(target.name, source, run_id, tags)
+        if target.alias:
+            client.set_registered_model_alias(target.name, target.alias, version.version)
+    except Exception as error:  # of MLflow, its database or its artifact store
+        raise UserError(
+            f"--register {target.name}: the run is complete, but MLflow failed ({cause(error)}). "
+            "Mend that and run the command again."
+        ) from None
+    uri = SCHEME + target.name + (f"@{target.alias}" if target.alias else f"/{version.version}")
+    prefix = (
+        ""
+        if os.environ.get("MLFLOW_TRACKING_URI")
+        else f"MLFLOW_TRACKING_URI={client.tracking_uri} "
+    )
+    run.say("register", f"version {version.version}. Serve it with: {prefix}prag serve {uri}")
+
+
+def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
+    """The version that the URI names now, as `NAME/NUMBER`, and its folder on this machine."""
+    import mlflow
+
+    if not (found := re.fullmatch(rf"{SCHEME}(\w[\w.-]*)(?:@([\w-]+)|/(\d+|latest))", uri)):
+        raise UserError(f"{uri}: write {SCHEME}NAME@ALIAS, {SCHEME}NAME/3 or {SCHEME}NAME/latest.")
+    name, alias, number = found.groups()
+    try:
+        client = mlflow.MlflowClient(tracking_uri, tracking_uri)
+        if alias:
+            version = client.get_model_version_by_alias(name, alias)
+        elif number != "latest":
+            version = client.get_model_version(name, number)
+        elif not (version := _latest(client, name)):
+            raise LookupError("no such model")
+
+        def download(folder: Path) -> None:
+            mlflow.artifacts.download_artifacts(
+                artifacts_of(tracking_uri, version.source),
+                dst_path=str(folder),
+                tracking_uri=tracking_uri,
+            )
+
+        folder = cached(
+            f"registered/{digest(tracking_uri, uri)}/{digest(version.source)}", download, alone=True
+        )
+    except Exception as error:
+        raise UserError(
+            f"{uri}: {cause(error)}. Check the name, and MLFLOW_TRACKING_URI."
+        ) from None
+    if not (manifest := next(folder.rglob("manifest.json"), None)):
+        raise UserError(f"{uri}: not a model of prag-ray. Register one with `prag run --register`.")
+    return f"{name}/{version.version}", manifest.parent
+
+
+def holding(run: "Run", homes: set[str], id_hashes: np.ndarray) -> list[str]:
+    """The versions, registered from one of the `homes`, that hold any of those reviews."""
+    import mlflow
+
+    found = []
+    try:
+        client, _ = run.tracker.started()
+        for version in client.search_model_versions():
+            if version.tags.get("workspace") in homes and version.tags["reviews"]:
+                with tempfile.TemporaryDirectory() as folder:
+                    file = mlflow.artifacts.download_artifacts(
+                        f"{version.source}/stages/ingest/{version.tags['reviews']}/lookup.safetensors",
+                        dst_path=folder,
+                        tracking_uri=client.tracking_uri,
+                    )
+                    if np.isin(id_hashes, Location.of(file).read_arrays()["hashes"]).any():
+                        found.append(f"{version.name}/{version.version}, at {version.source}")
+    except Exception as error:
+        run.say("warning", f"registered versions may hold erased reviews: {cause(error)}")
+    return found
+
+
+def _latest(client: Any, name: str) -> Any:
+    found = client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
+    return found[0] if found else None
+
+
+def _bundle(run: "Run", out: Location) -> None:
+    root, manifest = run.workspace.root, run.workspace.manifest
+    for model in manifest["models"]:
+        parts = Parts.complete(run.workspace, model=model)
+        files = [
+            f for s in parts.stages for f in parts.folder(s).children() if f.name not in _UNREAD
+        ]
+        for file in files + ([parts.wordings] if model == "explainer" else []):
+            file.copy_to(out / file.path.removeprefix(f"{root.path}/"))
+    (out / "manifest.json").write_json(manifest | {"stages": {}})

@@ -1,0 +1,1 @@
+"""GRU4Rec's network, and its training."""

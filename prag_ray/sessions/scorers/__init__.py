@@ -1,0 +1,1 @@
+"""The models that score every item for a session."""

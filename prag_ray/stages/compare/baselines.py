@@ -1,0 +1,132 @@
+"""Trains each baseline on Ray Train, and has it answer on Ray Data."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from prag_ray.data.splits import TEST, TRAIN
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.config import Device
+from prag_ray.errors import UserError
+from prag_ray.runtime.run import Run
+from prag_ray.stages.compare.bench import Protocol, System, write_answers
+from prag_ray.stages.compare.retrieval import Retrieval
+from prag_ray.workspace.plan import recipe
+
+if TYPE_CHECKING:
+    from prag_ray.baselines.base import Pairs
+    from prag_ray.learn.loop import Lesson
+
+#: Each one's class, which is imported only where it computes, and its section of the settings.
+BASELINES = {
+    "att2seq": ("att2seq.Att2Seq", "att2seq"),
+    "nrt": ("nrt.Nrt", "nrt"),
+    "peter": ("peter.Peter", "peter"),
+    "peter+": ("peter.PeterPlus", "peter"),
+    "pepler": ("pepler.Pepler", "pepler"),
+    "sum": ("summariser.Summariser", "sum"),
+    "optimus": ("optimus.Optimus", "optimus"),
+}
+
+
+def baseline(run: Run, protocol: Protocol, name: str) -> System:
+    stages = [protocol.parts.stages[stage] for stage in ("keywords", "marginal")]
+    sections = (BASELINES[name][1], "compare.max_words", "compare.words")
+    key = digest(
+        stages if name in ("sum", "optimus") else stages[0], recipe(run.settings, sections)
+    )
+    return System(name, key, partial(_train_and_answer, run, protocol, name))
+
+
+def kind_of(name: str) -> Any:
+    module, _, kind = BASELINES[name][0].partition(".")
+    return getattr(import_module(f"prag_ray.baselines.{module}"), kind)
+
+
+def _train_and_answer(
+    run: Run, protocol: Protocol, name: str, home: Location, out: Location
+) -> None:
+    from prag_ray.runtime.shards import map_shards
+    from prag_ray.runtime.training import teach
+
+    config, earlier = getattr(run.settings, BASELINES[name][1]), None
+    for phase, schedule in enumerate(kind_of(name).phases(config)):
+        lesson = partial(_lesson, protocol, name, config, phase, earlier)
+        counts = teach(run, name, lesson, schedule, earlier := home / f"phase-{phase}", phase)
+        run.tracker.log(f"compare.{name}.phase{phase}", counts, counts.pop("curve"))
+        run.say(name, "best after {best_epoch} of {epochs} epochs".format_map(counts))
+    worker = partial(_answerer, protocol, name, config, earlier, out)
+    map_shards(run, name, worker, protocol.shards, out, run.settings.compute.device)
+
+
+def _unit(protocol: Protocol) -> tuple[float, float]:
+    """The mean and the deviation of the training ratings."""
+    ratings = protocol.parts.catalogue.rating[protocol.parts.catalogue.part == TRAIN]
+    return float(ratings.mean()), float(ratings.std()) or 1.0
+
+
+def _lesson(
+    protocol: Protocol, name: str, config: Any, phase: int, earlier: Location | None
+) -> "Lesson":
+    from prag_ray.baselines.base import Pairs, Setup
+    from prag_ray.baselines.lesson import BaselineLesson, load, neighbours
+
+    parts, kind, (mean, deviation) = protocol.parts, kind_of(name), _unit(protocol)
+    catalogue, shared = parts.catalogue, parts.settings.compare
+    rows = np.flatnonzero(catalogue.part != TEST)
+    texts, features = protocol.targets.of(rows).to_pydict().values()
+    users, items, trained = (
+        catalogue.user[rows],
+        catalogue.item[rows],
+        catalogue.part[rows] == TRAIN,
+    )
+    evidence: list[Any] = [()] * len(rows)
+    if kind.needs_neighbours:
+        evidence = neighbours(items, rows, parts.embeddings.reviews, trained, texts)
+    ratings = (catalogue.rating[rows] - mean) / deviation
+    pairs = Pairs(users, items, ratings, texts, features, evidence)
+    vocabulary = kind.vocabulary(config, pairs.take(np.flatnonzero(trained)), shared.words)
+    setup = Setup(len(catalogue.users), len(catalogue.items), shared.max_words, vocabulary)
+    model = load(kind, config, earlier) if earlier else kind(config, setup)
+    model.begin(phase)
+    lesson = BaselineLesson(model, setup, pairs, trained, config.batch_size * config.epoch_steps)
+    if not len(lesson.train):
+        raise UserError("no two reviews of an item are alike. Leave it out with --systems.")
+    return lesson
+
+
+def _answerer(
+    protocol: Protocol,
+    name: str,
+    config: Any,
+    folder: Any,
+    out: Location,
+    device: Device,
+    threads: int,
+) -> Callable[[int], None]:
+    from prag_ray.baselines.base import Pairs
+    from prag_ray.baselines.lesson import load, rated, written
+
+    model, (mean, deviation) = load(kind_of(name), config, folder).to(device), _unit(protocol)
+    catalogue = protocol.parts.catalogue
+    retrieval = Retrieval(protocol.parts, device) if model.reads_evidence else None
+
+    def asked(rows: np.ndarray, evidence: list[Any]) -> "Pairs":
+        features = protocol.targets.of(rows)["feature"].to_pylist()
+        unknown = np.full(len(rows), np.nan), [""] * len(rows)
+        return Pairs(catalogue.user[rows], catalogue.item[rows], *unknown, features, evidence)
+
+    def work(shard: int) -> None:
+        rows, sampled = protocol.rows(shard)
+        found = retrieval.passages(shard, sampled) if retrieval else [[] for _ in sampled]
+        texts = written(model, asked(sampled, [list(map(protocol.targets.cut, f)) for f in found]))
+        ratings = (mean + deviation * rated(model, asked(rows, [()] * len(rows)))).clip(
+            *catalogue.scale
+        )
+        write_answers(out, shard, rows, dict(zip(sampled.tolist(), texts, strict=True)), ratings)
+
+    return work

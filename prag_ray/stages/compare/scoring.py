@@ -1,0 +1,141 @@
+"""Scores every system's answers with the workspace's encoder and one judge."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.config import Device
+from prag_ray.metrics import mauve
+from prag_ray.metrics.comparison import rating_figures, text_figures
+from prag_ray.metrics.scorer import CONTROLS, Record, ShardText, score_texts
+from prag_ray.runtime.run import Counts, Run
+from prag_ray.stages.compare.bench import Protocol, System, read_texts
+from prag_ray.stages.score.stage import mauve_worker
+
+FIGURES, RECORDS = "figures.json", "records.json"
+EXAMPLES = 3
+
+
+def score(run: Run, protocol: Protocol, systems: list[System]) -> None:
+    """Leaves `FIGURES` and `RECORDS` in each system's `scores`."""
+    from prag_ray.runtime.shards import map_shards
+
+    results = {system.name: protocol.result(system) for system in systems}
+    scores = {system.name: protocol.scores(system) for system in systems}
+    out = protocol.scoring / digest(list(map(str, scores.values())))
+    device, seed = run.settings.compute.device, run.settings.seed
+    reports = map_shards(
+        run, "compare", partial(_scorer, protocol, results), protocol.shards, out, device
+    )
+    pairs = sorted(
+        (pair for report in reports for pair in report["pairs"]), key=lambda p: p["turn"]
+    )
+    records = {
+        name: sorted((r for report in reports for r in report[name]), key=lambda r: r["turn"])
+        for name in results
+    }
+    likeness: Counts = {}
+    if mauve.is_installed():
+        texts = {name: [record["text"] for record in found] for name, found in records.items()}
+        references, model = [pair["sentence"] for pair in pairs], run.settings.evaluate.mauve_model
+        [likeness] = map_shards(
+            run,
+            "compare",
+            partial(mauve_worker, texts, references, model),
+            [0],
+            out / "mauve",
+            device,
+        )
+    features = {pair["feature"] for pair in pairs if pair["feature"]}
+    for name, result in results.items():
+        figures = text_figures(records[name], len(pairs), features, seed) | _ratings(
+            protocol, result
+        )
+        (scores[name] / RECORDS).write_json(records[name])
+        (scores[name] / FIGURES).write_json(
+            figures | ({"mauve": likeness[name]} if name in likeness else {})
+        )
+    protocol.scoring.remove()
+
+
+def examples(run: Run, protocol: Protocol, out: Location) -> list[Counts]:
+    """The paper's Table 4: what the first pairs retrieve with marginalisation and without."""
+    from prag_ray.runtime.shards import map_shards
+
+    return map_shards(
+        run, "compare", partial(_exemplar, protocol), [0], out, run.settings.compute.device
+    )[0]
+
+
+def _ratings(protocol: Protocol, result: Location) -> Counts:
+    catalogue, files = protocol.parts.catalogue, (result / "answers").children()
+    if not (files and catalogue.scale.rated):
+        return {}
+    tables = [file.read_table(["row", "rating"]) for file in files]
+    rows, ratings = (
+        np.concatenate([t[name].to_numpy() for t in tables]) for name in ("row", "rating")
+    )
+    return rating_figures(
+        ratings - catalogue.rating[rows], catalogue.user[rows], protocol.parts.settings.seed
+    )
+
+
+def _scorer(
+    protocol: Protocol, results: dict[str, Location], device: Device, threads: int
+) -> Callable[[int], Counts]:
+    from prag_ray.stages.score.texts import Judge
+
+    parts, judge = protocol.parts, Judge(protocol.parts, device, threads)
+    turns = {row: turn for turn, row in enumerate(protocol.sample.tolist())}
+
+    def work(shard: int) -> Counts:
+        rows = protocol.rows(shard)[1]
+        text = ShardText(parts.catalogue, parts.embeddings.every_passage(shard, rows))
+        pairs = {
+            row: target | {"row": row, "turn": turns[row], "user": int(parts.catalogue.user[row])}
+            for row, target in zip(
+                rows.tolist(), protocol.targets.of(rows).to_pylist(), strict=True
+            )
+        }
+        controls = {row: text.controls(row, parts.settings.seed) for row in pairs}
+        records: dict[str, list[Record]] = {}
+        for name, result in results.items():
+            said: dict[int, Any] = (
+                {row: found.get(name) for row, found in controls.items()}
+                if name in CONTROLS
+                else read_texts(result, shard)
+            )
+            records[name] = [
+                pair | {"text": said[row], "judged": pair["turn"] < parts.settings.evaluate.judged}
+                for row, pair in pairs.items()
+                if said.get(row)
+            ]
+        score_texts(
+            text, [r for found in records.values() for r in found], judge.encode, judge.entails
+        )
+        return records | {"pairs": list(pairs.values())}
+
+    return work
+
+
+def _exemplar(protocol: Protocol, device: Device, threads: int) -> Callable[[int], list[Counts]]:
+    from prag_ray.stages.compare.retrieval import Retrieval
+
+    catalogue, retrieval = protocol.parts.catalogue, Retrieval(protocol.parts, device)
+
+    def example(row: int) -> Counts:
+        rows = np.array([row])
+        shard = int(catalogue.shard_of(catalogue.item[row]))
+        pair = catalogue.take(rows).select(["user", "item"]).to_pylist()[0]
+        return pair | {
+            "row": row,
+            "sentence": protocol.targets.of(rows)["sentence"][0].as_py(),
+            "marginalised": retrieval.passages(shard, rows, 1)[0],
+            "plain": retrieval.passages(shard, rows, 0)[0],
+        }
+
+    return lambda _: list(map(example, protocol.sample[:EXAMPLES].tolist()))

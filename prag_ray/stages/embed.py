@@ -1,0 +1,69 @@
+"""The stage `embed`."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.ids import UNKNOWN
+from prag_ray.data.reviews.revision import Lineage
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.config import Device
+from prag_ray.encode.embeddings import embedded, join_matrices, write_piece
+from prag_ray.encode.encoder import Encoder
+from prag_ray.runtime.quarantine import Quarantine
+from prag_ray.runtime.run import Counts, Run
+from prag_ray.workspace.snapshot import Parts
+
+
+def embed(run: Run, earlier: Parts | None = None) -> None:
+    """In an update, the reviews of the `earlier` parts keep their vectors."""
+
+    def work(out: Location) -> Counts:
+        from prag_ray.runtime.shards import map_shards
+
+        parts, device = run.parts, run.settings.compute.device
+        worker, pieces = partial(_embedder, parts, earlier, out), range(parts.catalogue.pieces)
+        reports = map_shards(run, "embed", worker, pieces, out, device)
+        if not (out / "items_evidence.npy").exists():  # the last that is joined
+            join_matrices(parts.catalogue, out)
+        (out / "matrices").remove()
+        if aside := [review for report in reports for review in report["aside"]]:
+            run.say("warning", f"set aside, as they killed their actors: {', '.join(aside)}")
+        counts = {name: sum(report[name] for report in reports) for name in ("passages", "encoded")}
+        return counts | {"aside": aside}
+
+    run.stage("embed", work, "{passages:,} passages; {encoded:,} reviews encoded".format_map)
+
+
+def _embedder(
+    parts: Parts, earlier: Parts | None, out: Location, device: Device, threads: int
+) -> Callable[[int], Counts]:
+    catalogue, encoder = (
+        parts.catalogue,
+        cache(lambda: Encoder(parts.settings.encoder, device, threads)),
+    )
+    lineage = earlier and Lineage.load(parts.folder("ingest"))
+
+    def work(piece: int) -> Counts:
+        new, tables, aside = catalogue.piece_rows(piece), [], np.zeros(0, int)
+        if earlier and lineage:
+            was = lineage.rows[new]
+            kept, new, was = new[was != UNKNOWN], new[was == UNKNOWN], was[was != UNKNOWN]
+            table = earlier.embeddings.of(was)
+            tables.append(
+                table.set_column(0, "row", pa.array(kept[was.searchsorted(table["row"])]))
+            )
+        if len(new):
+            places = Quarantine(out, piece).screen(
+                len(new), lambda some: embedded(catalogue, new[some], encoder())
+            )
+            aside = new[list(places)]
+            tables.append(embedded(catalogue, new, encoder(), aside.tolist()))
+        passages = pa.concat_tables(tables).sort_by("row")
+        write_piece(catalogue, piece, passages, out)
+        names = list(catalogue.values("review_id", aside))
+        return {"passages": len(passages), "encoded": len(new), "aside": names}
+
+    return work

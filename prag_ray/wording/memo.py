@@ -1,0 +1,103 @@
+"""What models have said about an item's passages, stored with its shard so it is said once."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.errors import Damaged
+
+_ROWS = pa.schema({"key": pa.string(), "review_id": pa.string(), "answer": pa.string()})
+_key = lru_cache(maxsize=65536)(digest)
+
+
+class Question(NamedTuple):
+    shard: int
+    text: str
+    review_id: str
+
+
+def carry_memos(
+    old: Location, was: int, new: Location, shard: int, reviews: pa.ChunkedArray
+) -> None:
+    """Copies a shard's answers of every kind, as far as they are about those reviews."""
+    for kind in old.children():
+        if tables := list(map(_read, (kind / str(was)).children())):
+            table = pa.concat_tables(tables)
+            kept = table.filter(pc.is_in(table["review_id"], reviews.combine_chunks()))
+            (new / kind.name / str(shard) / "carried.parquet").write_table(kept)
+
+
+def _read(file: Location) -> pa.Table:
+    """Answers that are damaged, or have just been cleared away, are simply asked for again."""
+    try:
+        return file.read_table()
+    except (Damaged, FileNotFoundError):
+        return _ROWS.empty_table()
+
+
+class _Stored:
+    """One shard's answers. Other processes may add files to it."""
+
+    def __init__(self, folder: Location) -> None:
+        self.answers: dict[str, Any] = {}
+        self._folder, self._files = folder, set[Location]()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        for file in set(self._folder.children()) - self._files:
+            rows = _read(file).to_pylist()
+            self.answers.update({row["key"]: json.loads(row["answer"]) for row in rows})
+            self._files.add(file)
+
+
+class Memo:
+    def __init__(self, folder: Location) -> None:
+        self._folder = folder
+        self._stored = lru_cache(maxsize=256)(lambda shard: _Stored(folder / str(shard)))
+        self._unsaved: dict[tuple[int, str], tuple[str, Any]] = {}
+
+    def known(self, question: Question) -> Any:
+        """The answer, or None."""
+        key = _key(question.text)
+        if unsaved := self._unsaved.get((question.shard, key)):
+            return unsaved[1]
+        return self._stored(question.shard).answers.get(key)
+
+    def answers(
+        self, questions: Sequence[Question], ask: Callable[[list[int]], Sequence[Any]]
+    ) -> list[Any]:
+        """`ask` gets the places of the questions that are new, and only if there are any."""
+        for shard in {q.shard for q in questions if self.known(q) is None}:
+            self._stored(shard).catch_up()
+        found = {question[:2]: self.known(question) for question in questions}
+        new = {q[:2]: i for i, q in enumerate(questions) if found[q[:2]] is None}
+        for place, answer in zip(new.values(), ask(list(new.values())) if new else (), strict=True):
+            shard, text, review_id = questions[place]
+            found[shard, text] = answer
+            self._unsaved[shard, _key(text)] = review_id, answer
+        return [found[question[:2]] for question in questions]
+
+    def save(self) -> int:
+        """Stores the new answers, and returns their number."""
+        shards: dict[int, list[dict[str, str]]] = {}
+        for (shard, key), (review_id, answer) in self._unsaved.items():
+            row = {"key": key, "review_id": review_id, "answer": json.dumps(answer)}
+            shards.setdefault(shard, []).append(row)
+        for shard, rows in shards.items():
+            file = self._folder / str(shard) / f"{digest(rows)}.parquet"
+            file.write_table(pa.Table.from_pylist(rows, _ROWS))
+            self._stored(shard).catch_up()
+        self._unsaved.clear()
+        return sum(map(len, shards.values()))
+
+    def trim(self, most: int) -> None:
+        """Forgets the oldest of the new answers, in a process that never saves."""
+        for key in list(islice(self._unsaved, max(0, len(self._unsaved) - most))):
+            del self._unsaved[key]

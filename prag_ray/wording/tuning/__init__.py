@@ -1,0 +1,1 @@
+"""Teaches the reader a user's style."""

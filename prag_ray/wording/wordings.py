@@ -1,0 +1,166 @@
+"""Judges, words and checks each point once. Models load only for a point that is new."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from prag_ray.data.reviews.passages import readable
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.config import Device
+from prag_ray.encode.pretrained import contents, identity
+from prag_ray.evidence.citation import Citation
+from prag_ray.evidence.points import Point
+from prag_ray.retrieve.vocabulary import words
+from prag_ray.wording.check import Check
+from prag_ray.wording.config import CheckConfig, ReaderConfig
+from prag_ray.wording.memo import Memo, Question
+from prag_ray.wording.names import Names
+from prag_ray.wording.readers.reader import Answer, Reader, prompt
+
+KINDS = ("doubts", "names", "drafts", "roughness", "verdicts")
+
+
+class Unworded(Exception):
+    """Only a model could answer, and none was to be asked."""
+
+
+class Wordings:
+    def __init__(
+        self,
+        folder: Location,
+        reader: ReaderConfig,
+        check: CheckConfig,
+        adapter: Path | None,
+        device: Device = "cpu",
+        threads: int = 1,
+    ) -> None:
+        self._reader_config, self._check_config, self._adapter = reader, check, adapter
+        self._device, self._threads = device, threads
+        self._memos = {kind: Memo(folder / kind) for kind in KINDS}
+        self._asking = True
+        self._recipe = reader, check, identity(reader.model), contents(adapter)
+
+    def from_memory(self) -> "Wordings":
+        """A view that raises `Unworded` where this would ask a model."""
+        view = copy(self)
+        view._asking = False
+        return view
+
+    def warm_up(self) -> None:
+        """Loads and runs each model."""
+        self._reader.answer([prompt(self._reader_config, "positive", (), ["It works."])])
+        self._names.found(["It works."])
+        if self._check_config.enabled:
+            self._check.passes(["It works well enough."], ["It works."])
+
+    def take_models(self, earlier: "Wordings") -> None:
+        """Shares the models that `earlier` has loaded, if they are the same ones."""
+        if earlier._recipe == self._recipe:
+            for name in vars(earlier).keys() & {"_reader", "_check", "_names"}:
+                setattr(self, name, getattr(earlier, name))
+
+    @property
+    def max_hesitation(self) -> float | None:
+        """None where it is not checked. An untuned reader always hesitates."""
+        config = self._check_config
+        return config.max_hesitation if config.enabled and self._adapter else None
+
+    def doubts(self, points: Sequence[Point]) -> list[float]:
+        """The chance that the reader would decline each point. Only a tuned one has learned to."""
+        if not self._adapter:
+            return [0.0] * len(points)
+        asked = self._questions(points)
+        return self._answers(
+            "doubts", asked, lambda new: self._reader.doubt([asked[i].text for i in new])
+        )
+
+    def known_doubt(self, point: Point) -> float | None:
+        return self._memos["doubts"].known(self._questions([point])[0])
+
+    def drafts(self, points: Sequence[Point]) -> list[Answer]:
+        """The reader's wording of each point, unchecked."""
+        asked = self._questions(points)
+        found = self._answers(
+            "drafts", asked, lambda new: self._reader.answer([asked[i].text for i in new])
+        )
+        return [Answer(*answer) for answer in found]
+
+    def roughness(self, points: Sequence[Point], texts: Sequence[str]) -> list[float]:
+        """−log p that the reader, given each text as evidence, would leave it as it is."""
+        asked = self._questions(
+            [
+                replace(
+                    p, evidence=(text,), keywords=tuple(k for k in p.keywords if k in words(text))
+                )
+                for p, text in zip(points, texts, strict=True)
+            ]
+        )
+        return self._answers(
+            "roughness",
+            asked,
+            lambda new: self._reader.surprise(
+                [asked[i].text for i in new], [texts[i] for i in new]
+            ),
+        )
+
+    def passed(self, points: Sequence[Point], texts: Sequence[str]) -> list[bool]:
+        """Whether each point's draft passes the check."""
+        if not self._check_config.enabled:
+            return [True] * len(points)
+        return self._answers(
+            "verdicts",
+            self._questions(points),
+            lambda new: self._check.passes(
+                [" ".join(points[i].evidence) for i in new], [texts[i] for i in new]
+            ),
+        )
+
+    def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
+        """Whether each citation, given with its shard, names a person."""
+        asked = [Question(shard, c.quote, c.review_id) for shard, c in cited]
+        return self._answers(
+            "names", asked, lambda new: self._names.found([readable(asked[i].text) for i in new])
+        )
+
+    def save(self) -> int:
+        """Stores what is new, and returns the number of points newly worded."""
+        return {kind: memo.save() for kind, memo in self._memos.items()}["drafts"]
+
+    def trim(self, most: int) -> None:
+        for memo in self._memos.values():
+            memo.trim(most)
+
+    def _answers(
+        self, kind: str, asked: Sequence[Question], ask: Callable[[list[int]], Sequence[Any]]
+    ) -> list[Any]:
+        if self._asking:
+            return self._memos[kind].answers(asked, ask)
+        if None in (found := [self._memos[kind].known(question) for question in asked]):
+            raise Unworded
+        return found
+
+    def _questions(self, points: Sequence[Point]) -> list[Question]:
+        config = self._reader_config
+        return [
+            Question(
+                p.shard,
+                prompt(config, p.polarity, p.keywords, p.evidence),
+                p.citations[0].review_id,
+            )
+            for p in points
+        ]
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self._reader_config, self._adapter, self._device, self._threads)
+
+    @cached_property
+    def _check(self) -> Check:
+        return Check(self._check_config, self._device)
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self._check_config, self._device)

@@ -1,0 +1,1 @@
+"""The folder that holds a model: its manifest, settings and stages. Nothing here imports Ray."""

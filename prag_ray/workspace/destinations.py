@@ -1,0 +1,93 @@
+"""Refuses a place for output where writing would lose something, or be lost."""
+
+import codecs
+import re
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from prag_ray.data.read.source import Source
+from prag_ray.data.reviews.corpus import REVIEWS
+from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.output import is_csv
+from prag_ray.errors import UserError
+from prag_ray.explain.explanation import EXPLANATIONS
+from prag_ray.workspace.workspace import is_reserved, require_lasting
+
+LISTS = pa.schema(
+    {"session": pa.string(), "rank": pa.int32(), "item": pa.string(), "score": pa.float64()}
+)
+
+_OUR_PART = re.compile(r"part-\d{5}\.parquet")
+_TEXT = pa.string()
+#: The tables that commands write, by which an earlier result is known. Any columns may follow
+#: those of explanations, whose later fields are left out so that they can grow.
+_ANSWERS = list(EXPLANATIONS)[:7]
+_TABLES = [
+    pa.schema(fields)
+    for fields in (
+        LISTS,
+        [*REVIEWS, ("sentence", _TEXT), ("feature", _TEXT), ("sampled", pa.bool_())],
+        {"session": _TEXT, "item": _TEXT, "time": pa.timestamp("ms"), "split": _TEXT},
+        {"session": _TEXT, "of_session": _TEXT, "seen": pa.int64(), "item": _TEXT},
+    )
+]
+
+
+def check_target(given: Location, source: Source | None = None, flag: str = "--to") -> Location:
+    """The place with its links resolved. Only an earlier result may be replaced."""
+    target = given.resolved()
+
+    def refuse(why: str) -> UserError:
+        return UserError(f"{flag} {given}: {why}. Choose another name.")
+
+    if source and any(
+        file.is_same(target) or file.resolved().parent.is_same(target) for file in source.files()
+    ):
+        raise refuse("that is the input")
+    if is_reserved(target):
+        raise refuse("a workspace keeps its own files there")
+    require_lasting(target)
+    if is_csv(target):
+        if target.exists() and not target.is_file():
+            raise refuse("a folder of that name exists")
+        if target.exists() and not _is_our_csv(target):
+            raise refuse("holds other data than an earlier result of prag-ray")
+    elif target.is_file() or not all(map(_is_our_part, target.children())):
+        raise UserError(
+            f"{flag} {given}: holds other data. Name a new folder, or a file ending in .csv."
+        )
+    return target
+
+
+def check_new_csv(given: Location, flag: str) -> Location:
+    """For a file that people will fill in."""
+    if given.resolved().exists() or not is_csv(given):
+        raise UserError(f"{flag} {given}: give a new file that ends in .csv, so no work is lost.")
+    return check_target(given, flag=flag)
+
+
+def _is_our_csv(file: Location) -> bool:
+    with file.reader() as stream:
+        start = stream.read(4096)
+    if not start.startswith(codecs.BOM_UTF8):
+        return not start
+    names = start.partition(b"\r\n")[0].decode("utf-8-sig", "replace").split(",")
+    answers = [field.name for field in _ANSWERS]
+    return names[: len(answers)] == answers or names in (LISTS.names, [*LISTS.names, "explanation"])
+
+
+def _is_our_part(file: Location) -> bool:
+    if not (_OUR_PART.fullmatch(file.name) and file.is_file()):
+        return False
+    try:
+        schema = pq.read_schema(file.path, filesystem=file.fs)
+    except pa.ArrowInvalid:
+        return False
+    fields = list(schema)
+    if schema.names[-1:] == ["explanation"]:
+        fields.pop()
+    # Spark and pandas leave their names in the metadata.
+    return not schema.metadata and (
+        fields[: len(_ANSWERS)] == _ANSWERS or pa.schema(fields) in _TABLES
+    )

@@ -1,0 +1,61 @@
+"""The files that a stage reads. A file that is not given is the one that it last read."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+from prag_ray.data.read.source import Source
+from prag_ray.data.storage.location import Location
+from prag_ray.errors import UserError
+
+
+class Given(NamedTuple):
+    """The files on the command line."""
+
+    reviews: Source | None = None
+    items: Source | None = None
+    events: Source | None = None
+    test_events: Source | None = None
+
+    def together(self, trust_pickle: bool) -> "Given":
+        """With the flags that they share."""
+        shared = sum(map(bool, self)) > 1
+        return Given(*(s and replace(s, shared=shared, trust_pickle=trust_pickle) for s in self))
+
+
+class Inputs:
+    """`last` is the stage's record in the manifest."""
+
+    def __init__(self, last: Mapping[str, Any], **given: Source | None) -> None:
+        self._sources = {  # a workspace cannot vouch for a pickle
+            role: Source(**kept | {"trust_pickle": False})
+            for role, kept in last.get("sources", {}).items()
+        }
+        self.fingerprints = {role: last["inputs"][role] for role in self._sources}
+        self._given = given
+        for role, source in given.items():
+            if source:
+                self.fingerprints[role] = source.fingerprint()
+                uri = source.uri if "://" in source.uri else str(Location.of(source.uri))
+                self._sources[role] = replace(source, uri=uri)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self._sources
+
+    def __getitem__(self, role: str) -> Source:
+        source = self._sources[role]
+        if not self._given[role] and _fingerprint(source) != self.fingerprints[role]:
+            flag = role.replace("_", "-")
+            raise UserError(f"{source}: moved or changed. Give it again with --{flag}.")
+        return source
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return {role: asdict(source) for role, source in self._sources.items()}
+
+
+def _fingerprint(source: Source) -> str | None:
+    try:
+        return source.fingerprint()
+    except UserError:
+        return None

@@ -1,0 +1,90 @@
+"""What each stage reads, and which settings change its result."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from prag_ray.data.storage.hashes import digest
+from prag_ray.encode.pretrained import identity
+from prag_ray.workspace.first_settings import FIRST_SETTINGS
+from prag_ray.workspace.settings import Settings, names_a_model
+
+
+class Stage(NamedTuple):
+    needs: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # that change its result
+    uses: tuple[str, ...] = ()  # stages that it reads if they are current, or else does without
+    command: str = "train"
+    #: Raised when the code is corrected, so that the next run makes the stage again. Until then
+    #: its old result stays usable. It is not raised for weights that would only train better.
+    version: int = 1
+
+
+STAGES = {
+    "titles": Stage(command="ingest"),
+    "erased": Stage(command="update"),
+    "ingest": Stage((), ("seed", "data"), ("erased",), "ingest"),
+    "events": Stage((), ("seed", "events", "data.split", "data.dates"), command="ingest"),
+    "items": Stage(uses=("titles", "ingest", "events"), command="ingest"),
+    "embed": Stage(("ingest",), ("encoder",), command="embed"),
+    "retriever": Stage(("embed",), ("retriever",)),
+    "keywords": Stage(("embed",), ("keywords",)),
+    "marginal": Stage(("retriever",), ("marginal",)),
+    "points": Stage(("embed",), ("points", "reader.languages")),
+    "reader": Stage(
+        (), ("tuning", "reader.model", "reader.adapter", "explain.method"), command="reader tune"
+    ),
+    "explain": Stage(
+        ("marginal", "keywords", "points"), ("explain", "reader", "check"), ("reader",), "explain"
+    ),
+    "gru4rec": Stage(("events",), ("gru4rec",)),
+    "ranker": Stage(("gru4rec",), ("sknn", "wknn", "ranker")),
+    "refit": Stage(("events",), ("gru4rec",)),
+    "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
+    "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
+    "replay": Stage(("ranker", "refit"), command="evaluate"),
+    "evaluate": Stage((), ("sessions",), ("score", "replay"), "evaluate"),
+    "compare": Stage(("evaluate",), command="compare"),
+    "report": Stage(("evaluate", "items"), uses=("compare",), command="report"),
+}
+#: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
+JOBS, SYSTEMS = "jobs", "systems"
+WORK = (JOBS, SYSTEMS, "pairs", "lists")  # the first release kept its jobs in the last two
+#: The stages that make up each model.
+MODELS = {
+    "explainer": Stage(
+        ("ingest", "items", "embed", "retriever", "keywords", "marginal", "points"),
+        uses=("reader",),
+    ),
+    "recommender": Stage(("events", "items", "ranker", "refit")),
+}
+#: What users see at the top of the workspace, and the stage that it is copied from.
+VIEWS = {
+    "reviews": "ingest",
+    "rejected": "ingest",
+    "events": "events",
+    "rejected_events": "events",
+    "items": "items",
+    "explanations": "explain",
+    "metrics.json": "evaluate",
+    "comparison": "compare",
+    "report.html": "report",
+}
+
+
+def covers(sections: Iterable[str], name: str) -> bool:
+    """Whether the setting is, or lies in, one of the sections, and can change a result."""
+    if name.endswith(".batch_tokens") or name == "tuning.drafts":
+        return False
+    return any(f"{name}.".startswith(f"{section}.") for section in sections)
+
+
+def recipe(settings: Settings, sections: tuple[str, ...]) -> str:
+    """A hash of what in those sections can change a result."""
+    defaults = type(settings)().flat()
+    return digest(
+        {
+            name: identity(value) if names_a_model(name, value) else value
+            for name, value in settings.flat().items()
+            if covers(sections, name) and (name in FIRST_SETTINGS or value != defaults[name])
+        }
+    )

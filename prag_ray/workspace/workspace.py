@@ -1,0 +1,291 @@
+"""A workspace: immutable stage folders, the manifest that commits them, and the users' view."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from itertools import takewhile
+from typing import Any
+
+from prag_ray.data.storage.hashes import digest
+from prag_ray.data.storage.location import Location
+from prag_ray.errors import Damaged, UserError
+from prag_ray.workspace.inventory import first_damaged, has_inventory, take_inventory
+from prag_ray.workspace.lease import exclusive
+from prag_ray.workspace.plan import MODELS, STAGES, VIEWS, WORK, recipe
+from prag_ray.workspace.settings import Settings, resolve
+from prag_ray.workspace.views import Sources, Views
+
+FORMAT = 1
+
+_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
+#: What a run may write at the top of a workspace, beside the views.
+_OWN = ("stages", "ray.log", "mlflow.db", "mlflow", "manifest.json", ".leases", ".lock")
+
+
+def results_in(folder: Location) -> list[Location]:
+    """The entries that are named as a run names its results. Any other is not ours."""
+    return [entry for entry in folder.children() if _FINGERPRINT.fullmatch(entry.name)]
+
+
+def is_reserved(place: Location) -> bool:
+    """Whether some workspace keeps its own files at, or above, that place."""
+    for entry in place.ancestry():
+        with suppress(UserError, OSError):
+            if entry.name.lower() in (*VIEWS, *_OWN) and Workspace(entry.parent.uri).stages:
+                return True
+    return False
+
+
+def require_lasting(place: Location) -> None:
+    if place.is_local and "/runtime_resources/working_dir_files/" in place.path:
+        raise UserError(
+            f"{place.name}: a job's own folder is deleted when the job ends. "
+            "Give an object store's URI, or an absolute path on a shared disk."
+        )
+
+
+class Workspace:
+    """The manifest holds `format`, `settings`, the committed `stages`, and `models`.
+
+    `models` names the last complete set of stages of each of `MODELS`, with its settings. Those
+    folders stay while a rerun replaces them one by one, so readers always have a whole model.
+
+    It may also hold `homes`, where the workspace has stood; `repairs`, which gives a stage that
+    had a damaged file a new fingerprint; and `due` and `erasing`, what an update has yet to do.
+    """
+
+    manifest: dict[str, Any]
+
+    def __init__(self, uri: str | os.PathLike[str]) -> None:
+        self.root, self._held = Location.of(uri).resolved(), False
+        #: A damaged file of each committed stage that has one. Only a writer looks for them.
+        self.damaged: dict[str, Location] = {}
+        self._check_lease: Callable[[], None] = lambda: None
+        self._read()
+
+    @property
+    def stages(self) -> dict[str, dict[str, Any]]:
+        return self.manifest["stages"]
+
+    def settings(
+        self, config: str | None = None, changes: Mapping[str, Any] | None = None
+    ) -> Settings:
+        return resolve(self.manifest["settings"], config, changes or {})
+
+    def folder(self, stage: str, fingerprint: str | None = None) -> Location:
+        """The stage's folder for that fingerprint, or for the committed one."""
+        return self.root / "stages" / stage / (fingerprint or self.stages[stage]["fingerprint"])
+
+    def require_room(self, stage: str) -> None:
+        """Refuses if a file of the user's stands where the stage's views go."""
+        views = self._views((self.root / "manifest.json").read_json())
+        views.require_room(name for name in VIEWS if VIEWS[name] == stage)
+
+    def fingerprint(
+        self, stage: str, settings: Settings, inputs: Any = None, version: int | None = None
+    ) -> str:
+        """Names the result of a stage, given the current stages that it reads.
+
+        `version` is that of the stage's code, and by default today's.
+        """
+        plan = STAGES[stage]
+        upstream = self.current(plan.needs + plan.uses, settings)
+        name = digest(stage, upstream, recipe(settings, plan.settings), inputs)
+        remakes = version or plan.version, self.manifest.get("repairs", {}).get(stage)
+        return name if remakes == (1, None) else digest(name, remakes)
+
+    def current(self, stages: Iterable[str], settings: Settings) -> dict[str, str]:
+        """The fingerprints of those among `stages` that are current."""
+        return {s: self.stages[s]["fingerprint"] for s in stages if self.is_current(s, settings)}
+
+    def is_current(self, stage: str, settings: Settings) -> bool:
+        """Whether the stage, and all before it, were committed with these settings."""
+        record = self.stages.get(stage)
+        if record is None:
+            return False
+        inputs, version = record["inputs"], record.get("version", 1)
+        return record["fingerprint"] == self.fingerprint(stage, settings, inputs, version)
+
+    def commit(self, stage: str, record: dict[str, Any], settings: Settings) -> None:
+        """Makes the stage's folder the current one, and forgets the stages built on the old one."""
+        take_inventory(self.folder(stage, record["fingerprint"]))
+        self._drop(stage)
+        self.stages[stage] = record
+        self.manifest.get("due", {}).pop(stage, None)
+        self.damaged = {
+            name: file
+            for name, file in self.damaged.items()
+            if name != stage and name in self.stages
+        }
+        if not self._held:
+            self.remember(settings)
+            self._sweep(stage)
+
+    def forget(self, stage: str) -> None:
+        """Gives up a stage for good, with the stages and the models that are built on it."""
+        if stage in self.stages:
+            self._drop(stage)
+            models = self.manifest["models"]
+            self.manifest["models"] = {n: m for n, m in models.items() if stage not in m["stages"]}
+
+    @contextmanager
+    def together(self, settings: Settings) -> Iterator[None]:
+        """The stages that are committed inside take effect all at once, or not at all."""
+        before, self._held = deepcopy(self.manifest), True
+        try:
+            yield
+            self.remember(settings)
+        except (UserError, OSError):
+            self.manifest = before
+            raise
+        finally:
+            self._held = False
+            for stage in (name for name in STAGES if STAGES[name].command == "ingest"):
+                self._sweep(stage)
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """The stages that are committed inside never reach the stored manifest."""
+        before, self._held = deepcopy(self.manifest), True
+        try:
+            yield
+            made = [s for s in self.stages if self.stages[s] != before["stages"].get(s)]
+        finally:
+            self.manifest, self._held = before, False
+        for stage in made:
+            self._sweep(stage)
+
+    def remember(self, settings: Settings) -> None:
+        """Writes the manifest, and brings the other files into line with it."""
+        self.manifest["settings"] = settings.model_dump(mode="json")
+        for name, model in MODELS.items():
+            stages = self.current(model.needs + model.uses, settings)
+            if stages.keys() >= set(model.needs):
+                whole = {"stages": stages, "settings": self.manifest["settings"]}
+                self.manifest["models"][name] = whole
+        self._check_lease()
+        file = self.root / "manifest.json"
+        before = file.read_json()
+        wanted = {
+            n: s for n, s in self._sources(self.manifest).items() if VIEWS[n] not in self.damaged
+        }
+        with self._views(before).refreshing(wanted):
+            if before != self.manifest:
+                file.write_json(self.manifest)
+        for stage in STAGES:
+            for fingerprint in _fingerprints(before, stage) - self._in_use(stage):
+                self.folder(stage, fingerprint).remove()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Creates the workspace if need be, and keeps other writers out of it."""
+        require_lasting(root := self.root)
+        manifest = root / "manifest.json"
+        taken = [name for name in (*VIEWS, "stages") if (root / name).exists()]
+        if taken and not manifest.exists():
+            raise UserError(
+                f"{root}: not a workspace, and a run would replace its '{taken[0]}'. "
+                "Name a new or empty folder."
+            )
+        new_files = [root / name for name in _OWN if not (root / name).exists()]
+        new_folders = list(takewhile(lambda folder: not folder.exists(), root.ancestry()))
+        refusal = f"{root}: another run is writing here. Wait for it to end."
+        with exclusive(root, refusal) as self._check_lease:
+            self._read()
+            try:
+                if not manifest.exists():
+                    manifest.write_json(self.manifest)
+                self._inspect()
+                yield
+            except (UserError, OSError):
+                if manifest in new_files and not Workspace(root.uri).stages:
+                    self._check_lease()
+                    for file in new_files:
+                        file.remove()
+                    for folder in new_folders:
+                        folder.remove_if_empty()
+                raise
+
+    def _inspect(self) -> None:
+        """Notes where the workspace stands, and which of its stages are damaged."""
+        if str(self.root) not in (homes := self.manifest.setdefault("homes", [])):
+            homes.append(str(self.root))
+        self.damaged = {}
+        for stage in self.stages:
+            if file := first_damaged(folder := self.folder(stage)):
+                self.damaged[stage] = file  # under a new fingerprint, it and all after it are due
+                self.manifest.setdefault("repairs", {})[stage] = digest(folder.name)
+            elif not has_inventory(folder):
+                take_inventory(folder)
+        if file := self.damaged.get("erased"):
+            raise UserError(
+                f"{file}: damaged or missing, and without it erased reviews would come back. "
+                "Restore it from a copy, or start a new workspace and erase them there."
+            )
+
+    def _read(self) -> None:
+        file = self.root / "manifest.json"
+        if self.root.is_file():
+            raise UserError(
+                f"{self.root}: a file, not a workspace. Give a folder, then --reviews FILE."
+            )
+        empty = {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}
+        try:
+            self.manifest = file.read_json() if file.exists() else empty
+            if self.manifest["format"] > FORMAT:
+                raise UserError(
+                    f"{file}: written by a later release of prag-ray. Upgrade to open it."
+                )
+            if self.manifest.keys() >= empty.keys():
+                return
+        except (Damaged, LookupError, TypeError):
+            pass
+        raise UserError(
+            f"{file}: damaged, or not a prag-ray manifest. Restore it, or name another folder."
+        )
+
+    def _sources(self, manifest: dict[str, Any]) -> Sources:
+        stages = manifest["stages"]
+        return {
+            name: self.folder(stage, stages[stage]["fingerprint"]) / name
+            if stage in stages
+            else None
+            for name, stage in VIEWS.items()
+        }
+
+    def _views(self, stored: dict[str, Any]) -> Views:
+        return Views(self.root, self._sources(stored))
+
+    def sweep(self, erasing: bool) -> None:
+        """Removes all that is not committed, such as the finished shards of a killed job."""
+        for folder in (self.root / "stages").children():
+            if folder.name in STAGES:
+                self._sweep(folder.name)
+            elif folder.name in WORK and erasing:
+                folder.remove()
+
+    def _drop(self, stage: str) -> None:
+        """Takes the stage, and those built on it, out of the manifest."""
+        dropped = {stage}
+        for later, plan in STAGES.items():
+            if dropped.intersection(plan.needs + plan.uses):
+                dropped.add(later)
+        self.manifest["stages"] = {n: old for n, old in self.stages.items() if n not in dropped}
+
+    def _sweep(self, stage: str) -> None:
+        """Removes what failed or killed runs left."""
+        self._check_lease()
+        stored = _fingerprints((self.root / "manifest.json").read_json(), stage)
+        for folder in results_in(self.root / "stages" / stage):
+            if folder.name not in stored:
+                folder.remove()
+
+    def _in_use(self, stage: str) -> set[str]:
+        return _fingerprints(self.manifest, stage)
+
+
+def _fingerprints(manifest: dict[str, Any], stage: str) -> set[str]:
+    committed = manifest["stages"].get(stage, {}).get("fingerprint")
+    return {committed, *(m["stages"].get(stage) for m in manifest["models"].values())} - {None}

@@ -1,0 +1,130 @@
+import csv
+import json
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import safetensors.numpy
+
+import prag_ray
+from prag_ray.data.read.source import Source
+from prag_ray.data.splits import TEST
+from prag_ray.runtime.run import Run
+from prag_ray.sessions.config import MODELS
+from prag_ray.sessions.ranking import gains
+from prag_ray.stages import ranker as sessions
+from prag_ray.stages.ingest import ingest
+from prag_ray.workspace.inputs import Given
+from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.workspace import Workspace
+
+
+@pytest.fixture(scope="module")
+def recommender(shop):
+    return Parts.complete(Workspace(shop), model="recommender").recommender()
+
+
+def test_every_model_recovers_the_planted_order(shop):
+    metrics = json.loads((shop / "metrics.json").read_text())
+    figures = {model: found["mrr_at_20"] for model, found in metrics["sessions"].items()}
+    assert figures.keys() == {*MODELS, "fixed_shuffled", "dynamic_shuffled"}
+    assert min(mrr for model, mrr in figures.items() if model != "popular") > figures["popular"]
+    assert min(figures["gru4rec"], figures["ranker"]) > 0.6
+    about = metrics["recommender"]
+    assert about["model"] == max(about["ndcg_at_20"], key=about["ndcg_at_20"].get)
+    assert "Sweep of weights" in (shop / "report.html").read_text()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_served_lists_are_the_scored_ones(shop, recommender, monkeypatch, model):
+    monkeypatch.setattr(recommender, "model", model)
+    log, ranks = Parts.complete(Workspace(shop), model="recommender").log, []
+    for codes in log.sessions(TEST):
+        session = [log.items[code] for code in codes]
+        for step in range(1, len(session)):
+            listed = dict(recommender.recommend(session[:step], k=99))
+            assert list(listed.values()) == sorted(listed.values(), reverse=True)
+            ranks.append(sum(score >= listed[session[step]] for score in listed.values()))
+    figures = json.loads((shop / "metrics.json").read_text())["sessions"][model]
+    assert gains(np.array(ranks))["mrr"].mean() == pytest.approx(figures["mrr_at_20"])
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_unknown_empty_and_excluded(shop, recommender, monkeypatch, model):
+    monkeypatch.setattr(recommender, "model", model)
+    events = pq.read_table(shop / "events").to_pandas().query("split != 'test'")
+    popular = events["item"].value_counts()
+    assert [popular[found.item] for found in recommender.recommend([], k=5)] == list(popular[:5])
+    assert recommender.recommend(["?"]) == recommender.recommend([])
+    every = recommender.recommend(["alder-tent"], k=10**30)
+    assert len(every) == len(popular)
+    assert recommender.recommend(["?", "alder-tent", ""], k=3) == every[:3]
+    excluded = [found.item for found in every[:25]]
+    assert recommender.recommend(["alder-tent"], exclude=["?", *excluded]) == every[25:]
+
+
+def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
+    rows = "b,fjell-tent,2,\n007,alder-bag,1,shopper-002\nb,alder-tent,1,\nnew,,,\n"
+    (file := tmp_path / "sessions.csv").write_text(f"session,item,time,user\n{rows}")
+    command = ("recommend", copy, "--events", file, "--k", 3, "--to")
+    assert prag(*command, tmp_path / "out", "--explain")[0] == 0
+    model = prag_ray.load(copy)
+    asked = {
+        "b": (["alder-tent", "fjell-tent"], None),
+        "007": (["alder-bag"], "shopper-002"),
+        "new": ([], None),
+    }
+    expected = [
+        {"session": name, "rank": rank} | found
+        for name, (session, user) in asked.items()
+        for rank, found in enumerate(model.recommend(session, k=3, explain=True, user=user), 1)
+    ]
+    for row in expected:
+        row["explanation"]["rating"] = pytest.approx(row["explanation"]["rating"], abs=1e-3)
+    assert pq.read_table(tmp_path / "out").to_pylist() == expected
+    assert expected[0]["item"] == "fjell-backpack"
+    assert expected[0]["explanation"]["citations"]
+
+    assert prag(*command, tmp_path / "out.csv", "--set", "sessions.model=sknn")[0] == 0
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as text:
+        header, *rows = csv.reader(text)
+    assert (header, len(rows)) == (["session", "rank", "item", "score"], 9)
+    assert float(rows[0][3]) > 1  # a sum of cosines
+
+
+def test_test_events_change_no_model_and_two_workers_learn_what_one_does(shop, small, tmp_path):
+    """One run serves both claims, in a workspace without reviews."""
+    events = pq.read_table(shop / "events").to_pandas()
+    tests = events[events["split"] == "test"]
+    events.drop(tests.index).to_csv(tmp_path / "train.csv")
+    tests.assign(item=tests["item"].to_numpy()[::-1]).iloc[9:].to_csv(tmp_path / "test.csv")
+    folder, files = (
+        tmp_path / "ws",
+        {"events": tmp_path / "train.csv", "test_events": tmp_path / "test.csv"},
+    )
+    model = prag_ray.run(folder, **files, settings=small)
+
+    def read(workspace, stage, name):
+        return (Workspace(workspace).folder(stage) / name).read_bytes()
+
+    weights = "gru4rec.safetensors"
+    for trained in (
+        ("gru4rec", weights),
+        ("refit", weights),
+        ("ranker", "ranker.txt"),
+        ("ranker", "choices.json"),
+    ):
+        assert read(folder, *trained) == read(shop, *trained)
+    ours, theirs = (json.loads((f / "metrics.json").read_text()) for f in (folder, shop))
+    assert ours["sessions"]["ranker"]["mrr_at_20"] < theirs["sessions"]["ranker"]["mrr_at_20"]
+    with pytest.raises(prag_ray.UserError, match="no trained explainer"):
+        model.recommend(["alder-tent"], explain=True)
+
+    with Run.on(Workspace(tmp_path / "two"), None, small | {"compute.train_workers": 2}) as run:
+        ingest(run, Given(**{role: Source(str(file)) for role, file in files.items()}))
+        sessions._train_gru(run, "gru4rec")
+    one, two = (
+        safetensors.numpy.load(read(f, "gru4rec", weights)) for f in (shop, tmp_path / "two")
+    )
+    for name in one:
+        np.testing.assert_allclose(one[name], two[name], atol=1e-3)
