@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from harness import Rates, prag, scratch_copy
 
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 READER = "google/flan-t5-base"
@@ -22,15 +22,15 @@ USERS, LOOP_PAIRS, PROMPT_TOKENS = 530, 50, 125
 def main(folder: str) -> None:
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    catalogue, rates = Parts.complete(Workspace(folder)).catalogue, Rates("pairs")
+    corpus, rates = Snapshot.complete(Workspace(folder)).corpus, Rates("pairs")
     tokenizer, reader = (
         AutoTokenizer.from_pretrained(READER),
         AutoModelForSeq2SeqLM.from_pretrained(READER),
     )
     rng = np.random.default_rng(0)
-    starts = rng.integers(len(catalogue.item) - 10, size=LOOP_PAIRS + 1)
+    starts = rng.integers(len(corpus.item) - 10, size=LOOP_PAIRS + 1)
     prompts = [
-        f"What was great? {' '.join(catalogue.texts(start + np.arange(10)))}" for start in starts
+        f"What was great? {' '.join(corpus.texts(start + np.arange(10)))}" for start in starts
     ]
 
     def read(prompt: str) -> object:
@@ -40,8 +40,8 @@ def main(folder: str) -> None:
     read(prompts.pop())
     rates.time("the paper's reader", LOOP_PAIRS, lambda: list(map(read, prompts)))
 
-    users = [catalogue.users[code] for code in rng.permutation(len(catalogue.users))[:USERS]]
-    items = [catalogue.items[code] for code in range(len(catalogue.items))]
+    users = [corpus.users[code] for code in rng.permutation(len(corpus.users))[:USERS]]
+    items = [corpus.items[code] for code in range(len(corpus.items))]
     pairs = pa.table(list(zip(*product(users, items), strict=True)), ["user", "item"])
     with scratch_copy(folder) as copy:
         pq.write_table(pairs, file := copy.parent / "pairs.parquet")

@@ -8,7 +8,7 @@ from harness import Rates, prag, scratch_copy
 
 from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.encoder import Encoder, unit
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 SAMPLE = 4000
@@ -18,9 +18,9 @@ def main(folder: str) -> None:
     from sentence_transformers import SentenceTransformer
 
     workspace = Workspace(folder)
-    parts, rates = Parts.complete(workspace), Rates("passages")
-    config = parts.settings.encoder
-    quotes = parts.embeddings.passages(0)["quote"].to_pylist()[:SAMPLE]
+    snapshot, rates = Snapshot.complete(workspace), Rates("passages")
+    config = snapshot.settings.encoder
+    quotes = snapshot.embeddings.passages(0)["quote"].to_pylist()[:SAMPLE]
     texts = [readable(quote) for quote in quotes]
 
     stock = SentenceTransformer(config.model, device="cpu")
@@ -35,7 +35,7 @@ def main(folder: str) -> None:
         print(f"  mean cosine to the stock vectors {(vectors * expected).sum(1).mean():.4f}")
 
     with scratch_copy(folder) as copy:
-        prag("ingest", copy, "--set", f"seed={parts.settings.seed + 1}")  # so that embed is due
+        prag("ingest", copy, "--set", f"seed={snapshot.settings.seed + 1}")  # so that embed is due
         passages = workspace.stages["embed"]["counts"]["passages"]
         rates.time("prag embed, with start-up", passages, lambda: prag("embed", copy))
 

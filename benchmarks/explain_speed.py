@@ -16,30 +16,34 @@ from prag_ray.encode.encoder import unit
 from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.wording.language_model import LanguageModel
 from prag_ray.wording.readers.reader import prompt
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 LOOP_PAIRS = 50
 
 
 def main(folder: str) -> None:
-    parts, rates, rng = Parts.complete(Workspace(folder)), Rates("pairs"), np.random.default_rng(0)
-    catalogue, settings, retriever = parts.catalogue, parts.settings, parts.retriever("evidence")
-    estimator = KeywordEstimator(
-        parts.folder("keywords"), settings.keywords, parts.embeddings.reviews.shape[1]
+    snapshot, rates, rng = (
+        Snapshot.complete(Workspace(folder)),
+        Rates("pairs"),
+        np.random.default_rng(0),
     )
-    language = LanguageModel(settings.reader, parts.adapter())
+    corpus, settings, retriever = snapshot.corpus, snapshot.settings, snapshot.retriever("evidence")
+    estimator = KeywordEstimator(
+        snapshot.folder("keywords"), settings.keywords, snapshot.embeddings.reviews.shape[1]
+    )
+    language = LanguageModel(settings.reader, snapshot.adapter())
     tokenizer, reader = language.tokenizer, language.load()
-    passages = [parts.embeddings.passages(shard) for shard in range(catalogue.shards)]
+    passages = [snapshot.embeddings.passages(shard) for shard in range(corpus.shards)]
 
     def explain(row: int) -> str:
-        user, item = catalogue.user[[row]], catalogue.item[[row]]
+        user, item = corpus.user[[row]], corpus.item[[row]]
         adjustment = retriever.predict(user, item).adjustments[0]
         query = retriever.predict(user, item).queries[0]
-        others = rng.integers(len(catalogue.users), size=(50, 1))
+        others = rng.integers(len(corpus.users), size=(50, 1))
         mean = np.mean([retriever.predict(user, item, (o, item)).queries[0] for o in others], 0)
-        shard = passages[catalogue.shard_of(item)[0]]
-        pool = shard.filter(catalogue.item[shard["row"].to_numpy()] == item)
+        shard = passages[corpus.shard_of(item)[0]]
+        pool = shard.filter(corpus.item[shard["row"].to_numpy()] == item)
         top = pool.take(np.argsort(-vectors_of(pool) @ (query - mean))[:10])
         [keywords] = estimator.estimate(unit(query + vectors_of(top).sum(0))[None])
         evidence = [readable(quote) for quote in top["quote"].to_pylist()]
@@ -51,7 +55,7 @@ def main(folder: str) -> None:
         )
         return tokenizer.decode(tokens[0])
 
-    tests = rng.permutation(np.flatnonzero(catalogue.part == TEST))
+    tests = rng.permutation(np.flatnonzero(corpus.part == TEST))
     explain(tests[-1])
     rates.time("the paper's loop", LOOP_PAIRS, lambda: [explain(row) for row in tests[:LOOP_PAIRS]])
     with scratch_copy(folder) as copy:

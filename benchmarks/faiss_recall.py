@@ -11,21 +11,21 @@ from harness import Rates
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.evidence.nearest import Nearest
 from prag_ray.evidence.points import Pools
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
 def main(folder: str) -> None:
-    parts, rates = Parts.complete(Workspace(folder)), Rates("passages")
+    snapshot, rates = Snapshot.complete(Workspace(folder)), Rates("passages")
     item, pools = (
-        int(np.bincount(parts.catalogue.item).argmax()),
-        Pools(parts.folder("points"), parts.catalogue),
+        int(np.bincount(snapshot.corpus.item).argmax()),
+        Pools(snapshot.folder("points"), snapshot.corpus),
     )
     leads, passages = (
         pools.of(item).vectors,
-        vectors_of(parts.embeddings.of(parts.catalogue.rows_of(item))),
+        vectors_of(snapshot.embeddings.of(snapshot.corpus.rows_of(item))),
     )
-    cosine, index = pools.floor + parts.settings.points.same * (1 - pools.floor), Nearest(leads)
+    cosine, index = pools.floor + snapshot.settings.points.same * (1 - pools.floor), Nearest(leads)
     exact = rates.time("exact", len(passages), lambda: passages @ leads.T > cosine)
     found = rates.time("faiss", len(passages), lambda: index.within(passages, cosine))
     recall = exact[found].sum() / exact.sum()

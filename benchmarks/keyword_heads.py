@@ -8,16 +8,16 @@ import torch
 from prag_ray.learn.loop import Loop
 from prag_ray.retrieve.keywords import KeywordLesson
 from prag_ray.workspace.settings import resolve
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
 def main(folder: str) -> None:
-    parts = Parts.complete(Workspace(folder))
+    snapshot = Snapshot.complete(Workspace(folder))
     for preset in ("default", "paper"):
         config, started = resolve({}, preset, {}).keywords, time.perf_counter()
         torch.manual_seed(0)
-        lesson = KeywordLesson(parts.catalogue, parts.embeddings, config, seed=0)
+        lesson = KeywordLesson(snapshot.corpus, snapshot.embeddings, config, seed=0)
         epochs = len(list(Loop(lesson, config, seed=0).epochs()))
         seconds = time.perf_counter() - started
         print(

@@ -8,22 +8,22 @@ import sys
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
 from prag_ray.sessions.trials import joined
-from prag_ray.stages.ranker import pieces, read_trials
+from prag_ray.stages.ranker import in_shards, read_trials
 from prag_ray.stages.replay import scored
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
 def main(folder: str, history: str = "1") -> None:
     workspace = Workspace(folder)
-    parts = Parts.committed(workspace, workspace.settings())
-    split, _, sessions = scored(parts)
-    trials = joined(read_trials(parts.folder("replay") / "trials", range(len(pieces(sessions)))))
+    snapshot = Snapshot.committed(workspace, workspace.settings())
+    split, _, sessions = scored(snapshot)
+    trials = joined(
+        read_trials(snapshot.folder("replay") / "trials", range(len(in_shards(sessions))))
+    )
     targets = sessions.targets()
     counted = targets - sessions.starts[sessions.owners()[targets]] >= int(history)
-    print(
-        f"{counted.sum():,} {split} targets, γ {parts.choices['gamma']:.2f}, {parts.served} serves"
-    )
+    print(f"{counted.sum():,} {split} targets, γ {snapshot.choices['gamma']:.2f}")
     for model in (model for model in MODELS if model in trials):
         found = gains(trials[model][counted])
         print(f"{model:<9} HR@20 {found['hr'].mean():.4f}  MRR@20 {found['mrr'].mean():.4f}")

@@ -11,7 +11,7 @@ from prag_ray.data.reviews.passages import readable
 from prag_ray.wording.check import Check
 from prag_ray.wording.language_model import LanguageModel
 from prag_ray.wording.readers.reader import DECLINE, Reader, prompt
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 PROMPTS = 192
@@ -19,8 +19,11 @@ BATCH = 32
 
 
 def main(folder: str) -> None:
-    parts, rates = Parts.complete(Workspace(folder)), Rates("prompts")
-    config, language = parts.settings.reader, LanguageModel(parts.settings.reader, parts.adapter())
+    snapshot, rates = Snapshot.complete(Workspace(folder)), Rates("prompts")
+    config, language = (
+        snapshot.settings.reader,
+        LanguageModel(snapshot.settings.reader, snapshot.adapter()),
+    )
     files = (Workspace(folder).root / "explanations").children()
     shown = [row for file in files for row in file.read_table().to_pylist() if row["text"]]
     rows = sorted(shown[:PROMPTS], key=lambda row: len(row["citations"][0]["quote"]))
@@ -48,11 +51,11 @@ def main(folder: str) -> None:
         return texts
 
     expected = rates.time(f"generate, {BATCH} of like length at a time", len(prompts), generate)
-    check = Check(parts.settings.check)
+    check = Check(snapshot.settings.check)
     for precision in ("float32", "int8"):
         reader = Reader(
             config.model_copy(update={"cpu_precision": precision}),
-            parts.adapter(),
+            snapshot.adapter(),
             threads=torch.get_num_threads(),
         )
         answers = rates.time(f"Reader, {precision}", len(prompts), partial(reader.answer, prompts))

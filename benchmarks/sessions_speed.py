@@ -13,7 +13,7 @@ from torch import Tensor
 from prag_ray.data.splits import TEST
 from prag_ray.sessions.gru.training import GruTraining
 from prag_ray.sessions.ranking import CUTOFF, best
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 PREFIXES, STEPS = 5000, 200
@@ -28,9 +28,9 @@ class DenseTraining(GruTraining):
 
 
 def main(folder: str) -> None:
-    parts = Parts.complete(Workspace(folder), model="recommender")
-    recommender, settings = parts.recommender(), parts.settings
-    scorers, tests = recommender.scorers, parts.log.sessions(TEST)
+    snapshot = Snapshot.complete(Workspace(folder), model="recommender")
+    recommender, settings = snapshot.recommender(), snapshot.settings
+    scorers, tests = recommender.scorers, snapshot.log.sessions(TEST)
     prefixes = [s[:n].astype(np.int64) for s in tests for n in range(1, len(s))][:PREFIXES]
 
     def fast(session: np.ndarray) -> np.ndarray:
@@ -54,7 +54,7 @@ def main(folder: str) -> None:
         )
         rates.time(name, rows.size, partial(list, map(step, rows)))
 
-    sessions = [[parts.log.items[code] for code in prefix] for prefix in lists]
+    sessions = [[snapshot.log.items[code] for code in prefix] for prefix in lists]
     recommender.recommend(sessions[0])
     times = []
     for session in sessions:

@@ -23,7 +23,7 @@ from prag_ray.data.splits import TEST
 from prag_ray.data.storage.hashes import digest
 from prag_ray.explain.explanation import Request
 from prag_ray.metrics.scorer import ShardText
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 POSITIVE, NEGATIVE, CONTROL = 120, 50, 40
@@ -36,8 +36,8 @@ def is_for_tuning(item: str) -> bool:
 
 
 def sheet(workspace: str, folder: str, seed: str = "1") -> None:
-    parts, draw = Parts.complete(Workspace(workspace)), random.Random(int(seed))
-    catalogue = parts.catalogue
+    snapshot, draw = Snapshot.complete(Workspace(workspace)), random.Random(int(seed))
+    corpus = snapshot.corpus
     answers = pq.read_table(f"{workspace}/explanations").to_pylist()
     titles = dict(zip(*pq.read_table(f"{workspace}/items").to_pydict().values(), strict=True))
     covered = [
@@ -57,7 +57,7 @@ def sheet(workspace: str, folder: str, seed: str = "1") -> None:
     positive = [a for a in unseen if a["polarity"] == "positive" and a["text"]][:POSITIVE]
     entries = [("positive", a["item"], a["text"], a["citations"][0]["quote"]) for a in positive]
 
-    explainer, negative, asked = parts.explainer(threads=torch.get_num_threads()), [], 0
+    explainer, negative, asked = snapshot.explainer(threads=torch.get_num_threads()), [], 0
     while len(negative) < NEGATIVE and (batch := unseen[asked : asked + 25]):
         asked += len(batch)
         replies = explainer.explain([Request(a["user"], a["item"], "negative") for a in batch])
@@ -67,13 +67,13 @@ def sheet(workspace: str, folder: str, seed: str = "1") -> None:
 
     for answer in positive[:CONTROL]:
         [item], [user] = (
-            catalogue.items.codes([answer["item"]]),
-            catalogue.users.codes([answer["user"]]),
+            corpus.items.codes([answer["item"]]),
+            corpus.users.codes([answer["user"]]),
         )
-        row = np.flatnonzero(
-            (catalogue.item == item) & (catalogue.user == user) & (catalogue.part == TEST)
-        )[0]
-        shard = ShardText(catalogue, parts.embeddings.every_passage(int(catalogue.shard_of(item))))
+        row = np.flatnonzero((corpus.item == item) & (corpus.user == user) & (corpus.part == TEST))[
+            0
+        ]
+        shard = ShardText(corpus, snapshot.embeddings.every_passage(int(corpus.shard_of(item))))
         central = shard.controls(row, seed=0)["central"]
         entries.append(("control", answer["item"], central, central))
 

@@ -14,13 +14,13 @@ Table = Any  # a path, a DataFrame, an Arrow table or a Ray Dataset
 
 def load(workspace: PathLike) -> Model:
     """The last complete model in a workspace."""
-    from prag_ray.workspace.snapshot import Parts
+    from prag_ray.workspace.snapshot import Snapshot
     from prag_ray.workspace.workspace import Workspace
 
     found = Workspace(workspace)
     if not found.manifest["models"]:
         raise UserError(f"{found.root}: no trained model here. Use `prag run` first.")
-    return Model(lambda model: Parts.complete(found, model=model).whole())
+    return Model(lambda model: Snapshot.complete(found, model=model).whole())
 
 
 def run(

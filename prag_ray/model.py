@@ -11,14 +11,14 @@ if TYPE_CHECKING:
     from prag_ray.explain.explainer import Explainer
     from prag_ray.explain.explanation import Wanted
     from prag_ray.sessions.recommender import Recommender
-    from prag_ray.workspace.snapshot import Parts
+    from prag_ray.workspace.snapshot import Snapshot
 
 
 class Model:
     """A trained workspace. Get one from `load` or `run`."""
 
-    def __init__(self, parts: Callable[[str], "Parts"]) -> None:
-        self._parts = parts
+    def __init__(self, snapshot: Callable[[str], "Snapshot"]) -> None:
+        self._snapshot = snapshot
 
     def explain(
         self, item: str, *, user: str | None = None, polarity: "Wanted" = "positive"
@@ -59,14 +59,14 @@ class Model:
 
     @cached_property
     def _recommender(self) -> "Recommender":
-        return self._parts("recommender").recommender()
+        return self._snapshot("recommender").recommender()
 
     @cached_property
     def _explainer(self) -> "Explainer":
         import torch
 
-        parts = self._parts("explainer")
-        return parts.explainer(parts.local_device(), torch.get_num_threads())
+        snapshot = self._snapshot("explainer")
+        return snapshot.explainer(snapshot.local_device(), torch.get_num_threads())
 
 
 def _id(value: object) -> str | None:

@@ -18,7 +18,7 @@ from prag_ray.cli.main import main
 from prag_ray.data.sample import sample_files
 from prag_ray.runtime.environment import ONE_LOOP
 from prag_ray.serve.proxy import HOOK
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 for name in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI"):
@@ -105,8 +105,8 @@ def copy(shop, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def parts(shop):
-    return Parts.complete(Workspace(shop))
+def snapshot(shop):
+    return Snapshot.complete(Workspace(shop))
 
 
 @pytest.fixture(scope="session")

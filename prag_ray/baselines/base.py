@@ -11,9 +11,9 @@ IGNORED = -100
 
 
 class Pairs(NamedTuple):
-    """Users and items are codes. `ratings` and `texts` are the targets, and are not for `write`.
+    """Users and items are codes. `ratings` and `texts` are the labels, and are not for `write`.
 
-    `features` come from the target review, so only an oracle reads them.
+    `features` come from the held-out review, so only an oracle reads them.
     """
 
     users: np.ndarray
@@ -81,13 +81,13 @@ def padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
     return table
 
 
-def text_loss(states: Tensor, output: Callable[[Tensor], Tensor], targets: Tensor) -> Tensor:
+def text_loss(states: Tensor, output: Callable[[Tensor], Tensor], labels: Tensor) -> Tensor:
     """Each text's mean −log p. `output` is the dearest layer, so it sees no padding."""
-    real = targets != IGNORED
+    real = labels != IGNORED
     losses = nn.functional.cross_entropy(
-        output(states[real]).float(), targets[real], reduction="none"
+        output(states[real]).float(), labels[real], reduction="none"
     )
-    return losses.new_zeros(targets.shape).masked_scatter(real, losses).sum(1) / real.sum(1)
+    return losses.new_zeros(labels.shape).masked_scatter(real, losses).sum(1) / real.sum(1)
 
 
 def greedy(step: Callable[[Tensor], Tensor], start: Tensor, end: int, most: int) -> list[list[int]]:

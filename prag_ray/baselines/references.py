@@ -3,21 +3,21 @@
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable, spans
 from prag_ray.retrieve.vocabulary import Vocabulary, words
 
 
-class Targets:
+class References:
     """The sentence is the first that holds the feature, as in NETE, cut to `max_words`."""
 
-    def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary, max_words: int) -> None:
-        self._catalogue, self._vocabulary, self._max_words = catalogue, vocabulary, max_words
+    def __init__(self, corpus: Corpus, vocabulary: Vocabulary, max_words: int) -> None:
+        self._corpus, self._vocabulary, self._max_words = corpus, vocabulary, max_words
 
     def of(self, rows: np.ndarray) -> pa.Table:
         """`sentence` and `feature` of sorted rows. Without a given one, the top tf-idf word."""
-        given, sentences, features = self._catalogue.features(rows), [], []
-        for text, feature in zip(self._catalogue.texts(rows), given, strict=True):
+        given, sentences, features = self._corpus.features(rows), [], []
+        for text, feature in zip(self._corpus.texts(rows), given, strict=True):
             feature = self._vocabulary.feature(readable(text), feature)
             said = [readable(text[start:end]) for start, end in spans(text)] or [readable(text)]
             sentences.append(

@@ -24,15 +24,17 @@ def fetch_set(name: str, folder: str) -> None:
     folder = f"{folder.rstrip('/')}/{name.strip().partition('/')[0].lower()}"
     for flag, url in addresses(name).items():
         file = f"{folder}/{url.rpartition('/')[2]}"
-        if not (target := Location.of(file)).exists():
-            _download(url, target, console)
-        print(f"{file}: {target.size / 1e6:,.1f} MB")
+        if not (destination := Location.of(file)).exists():
+            _download(url, destination, console)
+        print(f"{file}: {destination.size / 1e6:,.1f} MB")
         command += [f"--{flag}", file]
     print(f"Try: {shlex.join(command)}")
 
 
-def _download(url: str, target: Location, console: Console) -> None:
+def _download(url: str, destination: Location, console: Console) -> None:
     columns = (*Progress.get_default_columns(), DownloadColumn(), TransferSpeedColumn())
     with Progress(*columns, console=console) as bar:
-        task = bar.add_task(target.name, total=None)
-        download(url, target, lambda done, total: bar.update(task, completed=done, total=total))
+        task = bar.add_task(destination.name, total=None)
+        download(
+            url, destination, lambda done, total: bar.update(task, completed=done, total=total)
+        )

@@ -143,7 +143,7 @@ def explain(
     from prag_ray.data.storage.location import Location
     from prag_ray.model import Model
     from prag_ray.stages.explain import explain_file, explain_test_pairs
-    from prag_ray.workspace.snapshot import Parts
+    from prag_ray.workspace.snapshot import Snapshot
     from prag_ray.workspace.workspace import Workspace
 
     if bool(pairs) != bool(to):
@@ -156,9 +156,9 @@ def explain(
     wanted = cast("Wanted", polarity.value if polarity else usual)
 
     if item is not None:
-        parts = Parts.complete(Workspace(folder), config, options.settings(changes)).whole()
-        answer = Model(lambda _: parts).explain(item, user=user, polarity=wanted)
-        show_item(answer, parts.folder("items") / "items")
+        snapshot = Snapshot.complete(Workspace(folder), config, options.settings(changes)).whole()
+        answer = Model(lambda _: snapshot).explain(item, user=user, polarity=wanted)
+        show_item(answer, snapshot.folder("items") / "items")
     elif to and (source := options.source(pairs, columns, encoding)):
         with options.reading(folder, config, changes) as work:
             explain_file(work, source, Location.of(to), wanted)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from rich.console import Console
 
 from prag_ray.data.reviews.passages import readable
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -33,7 +33,9 @@ def _line(text: str, indent: int = 0, style: str = "") -> None:
 
 def show_item(answer: dict[str, Any], items: Location) -> None:
     """`items` is the table of titles."""
-    titles = (items / part(0)).read_table().filter(pc.field("item") == answer["item"])["title"]
+    titles = (
+        (items / shard_file(0)).read_table().filter(pc.field("item") == answer["item"])["title"]
+    )
     _show_pair(answer | {"title": next(iter(titles.to_pylist()), None)})
 
 

@@ -83,10 +83,10 @@ def addresses(name: str) -> dict[str, str]:
     return {flag: start + file.format(category.replace(" ", "_")) for flag, file in files.items()}
 
 
-def download(url: str, target: Location, progress: Callable[[int, int | None], None]) -> None:
+def download(url: str, destination: Location, progress: Callable[[int, int | None], None]) -> None:
     """Writes the gzip file whole, or not at all. `progress` is told the bytes and their total."""
     try:
-        with urllib.request.urlopen(url, timeout=60) as response, target.writer() as out:
+        with urllib.request.urlopen(url, timeout=60) as response, destination.writer() as out:
             total, unpacker = response.length, _GzipCheck()
             while block := response.read(2**16):
                 unpacker.take(block)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.read.source import Source
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.ratings import parse_rating
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.tables import rows_of
@@ -18,13 +18,13 @@ UNLISTED = 10**9  # the rank of a target that its list lacks
 
 
 def read_explanations(
-    source: Source, batches: pa.RecordBatchReader, catalogue: Catalogue
+    source: Source, batches: pa.RecordBatchReader, corpus: Corpus
 ) -> dict[str, Any]:
     """`rows` has each test row's text and rating. The rest counts what is missing or left over."""
     columns = source.find(batches.schema.names, ("user", "item", "text"), ("rating",))
-    tests, wanted = np.flatnonzero(catalogue.part == TEST), dict[tuple[str, str], list[int]]()
+    tests, wanted = np.flatnonzero(corpus.part == TEST), dict[tuple[str, str], list[int]]()
     for row in tests.tolist():
-        pair = catalogue.users[catalogue.user[row]], catalogue.items[catalogue.item[row]]
+        pair = corpus.users[corpus.user[row]], corpus.items[corpus.item[row]]
         wanted.setdefault(pair, []).append(row)
     given: dict[tuple[str, str], tuple[str, float | None]] = {}
     others = 0
@@ -38,7 +38,7 @@ def read_explanations(
     rows = {row: answer for pair, answer in given.items() for row in wanted[pair]}
     missing = [" and ".join(pair) for pair in wanted if pair not in given]
     counts = _counts(source, columns, len(wanted), missing, others)
-    held_out = zip(sorted(rows), catalogue.texts(np.array(sorted(rows))), strict=True)
+    held_out = zip(sorted(rows), corpus.texts(np.array(sorted(rows))), strict=True)
     if sum(rows[row][0] == text for row, text in held_out) > len(rows) / 2:
         raise UserError(
             f"{source}: '{columns['text']}' holds the held-out reviews themselves. Name your "

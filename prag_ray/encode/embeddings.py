@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable, spans
 from prag_ray.data.splits import TEST, TRAIN, VALID
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.encoder import Encoder, unit
 
 _PASSAGES = pa.schema(
@@ -24,10 +24,10 @@ _PASSAGES = pa.schema(
 
 
 def embedded(
-    catalogue: Catalogue, rows: np.ndarray, encoder: Encoder, unread: Sequence[int] = ()
+    corpus: Corpus, rows: np.ndarray, encoder: Encoder, unread: Sequence[int] = ()
 ) -> pa.Table:
     """The passages of those reviews, with vectors. An `unread` one counts as having no text."""
-    reviews = zip(rows, catalogue.values("review_id", rows), catalogue.texts(rows), strict=True)
+    reviews = zip(rows, corpus.values("review_id", rows), corpus.texts(rows), strict=True)
     found = [
         {"row": row, "review_id": review_id, "start": start, "end": end, "quote": text[start:end]}
         for row, review_id, text in reviews
@@ -36,45 +36,45 @@ def embedded(
     passages = pa.Table.from_pylist(found, _PASSAGES)
     vectors = np.zeros((len(passages), encoder.dimensions), np.float32)
     for split in (TRAIN, VALID, TEST):  # apart, as a batch's other texts move a vector's last bits
-        chosen = np.flatnonzero(catalogue.part[passages["row"].to_numpy()] == split)
+        chosen = np.flatnonzero(corpus.part[passages["row"].to_numpy()] == split)
         vectors[chosen] = encoder.encode([readable(found[i]["quote"]) for i in chosen])
     return passages.append_column("vector", vector_column(vectors))
 
 
-def write_piece(catalogue: Catalogue, piece: int, passages: pa.Table, out: Location) -> None:
+def write_piece(corpus: Corpus, piece: int, passages: pa.Table, out: Location) -> None:
     """A review's vector is the normalised mean of its passages' vectors."""
     owners = passages["row"].to_numpy()
-    (out / "passages" / part(piece)).write_table(passages.filter(catalogue.evidence[owners]))
-    (out / "held_out" / part(piece)).write_table(passages.filter(~catalogue.evidence[owners]))
-    firsts = owners.searchsorted(catalogue.piece_rows(piece))
+    (out / "passages" / shard_file(piece)).write_table(passages.filter(corpus.evidence[owners]))
+    (out / "held_out" / shard_file(piece)).write_table(passages.filter(~corpus.evidence[owners]))
+    firsts = owners.searchsorted(corpus.piece_rows(piece))
     reviews = unit(np.add.reduceat(vectors_of(passages), firsts)).astype(np.float16)
     (out / "matrices" / str(piece)).write_arrays({"reviews": reviews})
 
 
-def join_matrices(catalogue: Catalogue, out: Location) -> None:
+def join_matrices(corpus: Corpus, out: Location) -> None:
     """Streams the pieces into single files that every node can memory-map."""
 
     def blocks() -> Iterator[np.ndarray]:
-        for piece in range(catalogue.pieces):
+        for piece in range(corpus.pieces):
             yield (out / "matrices" / str(piece)).read_arrays()["reviews"]
 
-    _write_matrix(out / "reviews.npy", len(catalogue.item), blocks())
-    for scope, mask in (("train", catalogue.part == TRAIN), ("evidence", catalogue.evidence)):
-        means = _item_means(catalogue, mask, blocks())
-        _write_matrix(out / f"items_{scope}.npy", len(catalogue.items), means)
+    _write_matrix(out / "reviews.npy", len(corpus.item), blocks())
+    for scope, mask in (("train", corpus.part == TRAIN), ("evidence", corpus.evidence)):
+        means = _item_means(corpus, mask, blocks())
+        _write_matrix(out / f"items_{scope}.npy", len(corpus.items), means)
 
 
 def _item_means(
-    catalogue: Catalogue, mask: np.ndarray, blocks: Iterator[np.ndarray]
+    corpus: Corpus, mask: np.ndarray, blocks: Iterator[np.ndarray]
 ) -> Iterator[np.ndarray]:
-    counts = np.maximum(np.bincount(catalogue.item, mask), 1)[:, None]
+    counts = np.maximum(np.bincount(corpus.item, mask), 1)[:, None]
     carried = 0  # the sum so far of an item that goes on in the next piece
     for piece, block in enumerate(blocks):
-        rows = catalogue.piece_rows(piece)
-        items, firsts = np.unique(catalogue.item[rows], return_index=True)
+        rows = corpus.piece_rows(piece)
+        items, firsts = np.unique(corpus.item[rows], return_index=True)
         totals = np.add.reduceat(block * mask[rows, None], firsts, dtype=np.float32)
         totals[0] += carried
-        goes_on = items[-1] in catalogue.item[rows[-1] + 1 : rows[-1] + 2]
+        goes_on = items[-1] in corpus.item[rows[-1] + 1 : rows[-1] + 2]
         carried = totals[-1] if goes_on else 0
         yield (totals / counts[items])[: len(items) - goes_on].astype(np.float16)
 
@@ -110,8 +110,8 @@ def vectors_of(table: pa.Table) -> np.ndarray:
 class Embeddings:
     """Matrices are memory-mapped. Passages are read a piece at a time, and sorted by `row`."""
 
-    def __init__(self, folder: Location, catalogue: Catalogue) -> None:
-        self._folder, self._catalogue = folder, catalogue
+    def __init__(self, folder: Location, corpus: Corpus) -> None:
+        self._folder, self._corpus = folder, corpus
 
     @cached_property
     def reviews(self) -> np.ndarray:
@@ -122,24 +122,26 @@ class Embeddings:
         return self._matrix(f"items_{scope}")
 
     def passages(self, shard: int) -> pa.Table:
-        """The passages that may be cited, from `Catalogue.sample`."""
-        rows = self._catalogue.sample(shard)
-        return self.of(rows[self._catalogue.evidence[rows]])
+        """The passages that may be cited, from `Corpus.sample`."""
+        rows = self._corpus.sample(shard)
+        return self.of(rows[self._corpus.evidence[rows]])
 
     def every_passage(self, shard: int, also: Sequence[int] | np.ndarray = ()) -> pa.Table:
         """With those of held-out reviews and of the rows `also`, for tuning and scoring."""
-        return self.of(np.union1d(self._catalogue.sample(shard), np.array(also, int)))
+        return self.of(np.union1d(self._corpus.sample(shard), np.array(also, int)))
 
     def of(self, rows: np.ndarray) -> pa.Table:
         return pa.concat_tables(self.by_piece(rows)).sort_by("row")
 
     def by_piece(self, rows: np.ndarray) -> Iterator[pa.Table]:
         """One table or more."""
-        catalogue = self._catalogue
-        pieces = catalogue.piece_starts.searchsorted(rows, "right") - 1
-        files = np.unique(2 * pieces + ~catalogue.evidence[rows]).tolist() or [0]
+        corpus = self._corpus
+        pieces = corpus.piece_starts.searchsorted(rows, "right") - 1
+        files = np.unique(2 * pieces + ~corpus.evidence[rows]).tolist() or [0]
         for piece, held_out in (divmod(file, 2) for file in files):
-            table = (self._folder / ("passages", "held_out")[held_out] / part(piece)).read_table()
+            table = (
+                self._folder / ("passages", "held_out")[held_out] / shard_file(piece)
+            ).read_table()
             yield table.filter(np.isin(table["row"].to_numpy(), rows))
 
     def _matrix(self, name: str) -> np.ndarray:

@@ -112,11 +112,11 @@ def _grams(text: str) -> list[str]:
 
 
 def _regress(
-    features: sparse.csr_matrix, targets: np.ndarray, freedom: float, weights: str | None = None
+    features: sparse.csr_matrix, labels: np.ndarray, freedom: float, weights: str | None = None
 ) -> np.ndarray:
     """The coefficients, then the intercept."""
     from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(C=freedom, class_weight=weights, solver="liblinear", random_state=0)
-    model.fit(features, targets)
+    model.fit(features, labels)
     return np.append(model.coef_, model.intercept_).astype(np.float32)

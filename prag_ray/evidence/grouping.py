@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.config import COPY_LENGTH
-from prag_ray.data.reviews.corpus import SAMPLE, Catalogue
+from prag_ray.data.reviews.corpus import SAMPLE, Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.embeddings import vector_column, vectors_of
 from prag_ray.evidence import screen
@@ -38,12 +38,12 @@ class Grouper:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        corpus: Corpus,
         classifiers: Classifiers,
         config: PointsConfig,
         languages: tuple[str, ...],
     ) -> None:
-        self._catalogue, self._classifiers = catalogue, classifiers
+        self._corpus, self._classifiers = corpus, classifiers
         self._config, self._languages = config, languages
 
     def points(self, passages: pa.Table, read: Reading | None = None) -> pa.Table:
@@ -51,7 +51,7 @@ class Grouper:
 
         Where those are a sample of an item's, `read` gives the rest, which add to the support.
         """
-        items = self._catalogue.item[passages["row"].to_numpy()]
+        items = self._corpus.item[passages["row"].to_numpy()]
         found = [
             point | {"item": item}
             for item, start, count in zip(
@@ -69,8 +69,8 @@ class Grouper:
         language, spoken = in_main_language(texts, rows.tolist(), "en")
         quality, signs = self._judge(texts, vectors, rows, language)
         # In a review with the top rating, a complaint is often about some other item.
-        scale = self._catalogue.scale
-        suspect = (signs < 0) & (self._catalogue.rating[rows] >= scale.high) & scale.rated
+        scale = self._corpus.scale
+        suspect = (signs < 0) & (self._corpus.rating[rows] >= scale.high) & scale.rated
         signs *= _originals(rows, texts)
         signs *= np.array(spoken) & np.array([not screen.is_unsafe(text) for text in texts])
         kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
@@ -82,7 +82,7 @@ class Grouper:
         stems = [content(text) for text in texts]
         counts = Counter(stem for found in stems for stem in found)
         weights = {stem: math.log((len(texts) + 1) / n) for stem, n in counts.items()}
-        authors, sides, pool = self._catalogue.user[rows[kept]], signs[kept], vectors[kept]
+        authors, sides, pool = self._corpus.user[rows[kept]], signs[kept], vectors[kept]
         citations = passages.drop_columns(["row", "vector"]).to_pylist()
         free, made, floor = np.ones(len(kept), bool), Counter[int](), self._classifiers.floor
         points = []
@@ -125,13 +125,11 @@ class Grouper:
                 }
             )
 
-        catalogue = self._catalogue
-        if read and points and len(every := catalogue.rows_of(catalogue.item[rows[0]])) > SAMPLE:
-            rest = read(np.setdiff1d(every[catalogue.evidence[every]], rows))
+        corpus = self._corpus
+        if read and points and len(every := corpus.rows_of(corpus.item[rows[0]])) > SAMPLE:
+            rest = read(np.setdiff1d(every[corpus.evidence[every]], rows))
             cosine = floor + self._config.same * (1 - floor)
-            add_backers(
-                points, rest, catalogue.user, cosine, weights, partial(self._sides, language)
-            )
+            add_backers(points, rest, corpus.user, cosine, weights, partial(self._sides, language))
         return points
 
     def _sides(self, language: str, passages: pa.Table) -> np.ndarray:
@@ -147,7 +145,7 @@ class Grouper:
         self, texts: list[str], vectors: np.ndarray, rows: np.ndarray, language: str
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each passage's quality, and its polarity as 1, −1, or 0 where it cannot be used."""
-        rated = np.sign(self._catalogue.rating[rows] - self._catalogue.scale.midpoint).astype(int)
+        rated = np.sign(self._corpus.rating[rows] - self._corpus.scale.midpoint).astype(int)
         if language != "en":
             return np.ones(len(texts)), rated * [len(text) in FOREIGN_LENGTHS for text in texts]
         quality, positive = self._classifiers.judge(texts, vectors)

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.revision import Lineage
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.evidence.citation import CITATION, Citation, Polarity
 
@@ -20,6 +20,7 @@ MANY_REVIEWS = 100
 
 #: `authors` made the point, the lead's first. `citations` are theirs, in that order, with a spare.
 #: `reach` is the lead's mean relevance to the item's reviews. A `ready` lead needs no rewording.
+#: `readable` is the stored name of `Point.rewordable`.
 POINTS = pa.schema(
     {
         "item": pa.int32(),
@@ -36,7 +37,7 @@ POINTS = pa.schema(
 
 @dataclass(frozen=True)
 class Point:
-    """Evidence to word. The first citation is the lead. The reader knows a `readable` language."""
+    """Evidence to word, led by its first citation. The reader knows a `rewordable` language."""
 
     shard: int
     polarity: Polarity
@@ -44,7 +45,7 @@ class Point:
     keywords: tuple[str, ...]
     citations: tuple[Citation, ...]
     support: int
-    readable: bool = True
+    rewordable: bool = True
     quality: float = 1.0
     one_of_many: bool = False
 
@@ -67,7 +68,7 @@ class Pool:
 
     def __init__(self, points: pa.Table, shard: int, reviews: int) -> None:
         self.shard, self.vectors = shard, vectors_of(points)
-        self.quality, self.readable = points["quality"].to_numpy(), points["readable"].to_pylist()
+        self.quality, self.rewordable = points["quality"].to_numpy(), points["readable"].to_pylist()
         self.is_large = reviews >= MANY_REVIEWS
         self.reach, self.ready = points["reach"].to_numpy(), points["ready"].to_numpy()
         self.authors: list[list[int]] = points["authors"].to_pylist()
@@ -86,15 +87,17 @@ class Pool:
 class Pools:
     """Loads pools on demand, and keeps the latest."""
 
-    def __init__(self, folder: Location, catalogue: Catalogue) -> None:
+    def __init__(self, folder: Location, corpus: Corpus) -> None:
         self.floor: float = (folder / "floor.json").read_json()
-        self._catalogue = catalogue
-        self._shard = lru_cache(maxsize=4)(lambda n: (folder / "points" / part(n)).read_table())
+        self._corpus = corpus
+        self._shard = lru_cache(maxsize=4)(
+            lambda n: (folder / "points" / shard_file(n)).read_table()
+        )
         self.of = lru_cache(maxsize=256)(self._load)
 
     def _load(self, item: int) -> Pool:
-        shard = int(self._catalogue.shard_of(np.array(item)))
+        shard = int(self._corpus.shard_of(np.array(item)))
         points = self._shard(shard)
         start, end = points["item"].to_numpy().searchsorted([item, item + 1])
-        reviews = self._catalogue.evidence[self._catalogue.rows_of(item)].sum()
+        reviews = self._corpus.evidence[self._corpus.rows_of(item)].sum()
         return Pool(points.slice(start, end - start), shard, int(reviews))

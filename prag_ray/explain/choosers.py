@@ -112,7 +112,7 @@ class PointChooser:
             keywords,
             tuple(citations),
             len(authors),
-            pool.readable[number],
+            pool.rewordable[number],
             float(pool.quality[number]),
             pool.is_large,
         )
@@ -135,7 +135,7 @@ class PaperChooser:
     def __init__(
         self, histories: Histories, estimator: KeywordEstimator, config: ExplainConfig
     ) -> None:
-        self._histories, self._catalogue = histories, histories.catalogue
+        self._histories, self._corpus = histories, histories.corpus
         self._estimator, self._config = estimator, config
 
     def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
@@ -148,27 +148,27 @@ class PaperChooser:
         ]
 
     def _retrieve(self, search: Search) -> np.ndarray:
-        catalogue, histories = self._catalogue, self._histories
-        of_item = histories.items.take(np.array([search.item]), len(catalogue.item))[0]
-        by_user = histories.users.take(np.array([search.user]), len(catalogue.item))[0]
+        corpus, histories = self._corpus, self._histories
+        of_item = histories.items.take(np.array([search.item]), len(corpus.item))[0]
+        by_user = histories.users.take(np.array([search.user]), len(corpus.item))[0]
         rows = np.setxor1d(of_item[of_item != NO_ROW], by_user[by_user != NO_ROW])
-        if catalogue.scale.rated:
-            signs = np.sign(catalogue.rating[rows] - catalogue.scale.midpoint)
+        if corpus.scale.rated:
+            signs = np.sign(corpus.rating[rows] - corpus.scale.midpoint)
             rows = rows[signs == (1 if search.polarity == "positive" else -1)]
         nearness = histories.vectors[rows] @ search.personal
         return rows[np.argsort(-nearness, kind="stable")[: self._config.candidates]]
 
     def _point(self, search: Search, rows: np.ndarray, keywords: list[str]) -> Point:
-        catalogue = self._catalogue
-        reviews = zip(catalogue.values("review_id", rows), catalogue.texts(rows), strict=True)
+        corpus = self._corpus
+        reviews = zip(corpus.values("review_id", rows), corpus.texts(rows), strict=True)
         citations = tuple(Citation(review_id, 0, len(text), text) for review_id, text in reviews)
         evidence = tuple(readable(citation.quote) for citation in citations)
         present = set(words(" ".join(evidence)))
         return Point(
-            shard=int(catalogue.shard_of(np.array(search.item))),
+            shard=int(corpus.shard_of(np.array(search.item))),
             polarity=search.polarity,
             evidence=evidence,
             keywords=tuple(word for word in keywords if word in present),
             citations=citations,
-            support=int((catalogue.item[rows] == search.item).sum()),
+            support=int((corpus.item[rows] == search.item).sum()),
         )

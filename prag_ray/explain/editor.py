@@ -87,7 +87,7 @@ def quote(
     def leads(points: Sequence[Point]) -> Iterator[Point]:
         for point, standard in _attempts(points):
             doubted = (wordings.known_doubt(point) or 0) > standard.doubt * max_doubt
-            if not doubted and (is_printable(point.evidence[0]) or not point.readable):
+            if not doubted and (is_printable(point.evidence[0]) or not point.rewordable):
                 yield replace(point, citations=point.citations[:1])
 
     shown: list[Shown | None] = [None] * len(candidates)
@@ -110,14 +110,14 @@ def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
 
 def _try(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> dict[Attempt, str]:
     """The texts of the attempts that succeed. Each test sees only what passed the cheaper ones."""
-    foreign = [a for a in attempts if not a.point.readable]
-    known = [a for a in attempts if a.point.readable]
+    foreign = [a for a in attempts if not a.point.rewordable]
+    known = [a for a in attempts if a.point.rewordable]
     doubts = zip(known, wordings.doubts([a.point for a in known]), strict=True)
     left = foreign + [a for a, doubt in doubts if doubt <= a.standard.doubt * max_doubt]
     named = wordings.named([(a.point.shard, a.point.citations[0]) for a in left])
     leads = {a: a.point.evidence[0] for a, name in zip(left, named, strict=True) if not name}
 
-    known = [a for a in leads if a.point.readable]
+    known = [a for a in leads if a.point.rewordable]
     drafts = dict(zip(known, wordings.drafts([a.point for a in known]), strict=True))
     changed = {
         a: draft

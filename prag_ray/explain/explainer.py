@@ -34,7 +34,7 @@ class Explainer:
     ) -> None:
         self.wordings, self._config = wordings, config
         self._retriever, self._marginal, self._strength = retriever, marginal, strength
-        self._chooser, self._catalogue = chooser, retriever.histories.catalogue
+        self._chooser, self._corpus = chooser, retriever.histories.corpus
         self._outcomes: dict[Attempt, str] = {}
 
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
@@ -81,13 +81,13 @@ class Explainer:
         self, requests: Sequence[Request]
     ) -> tuple[list[Explanation], list[list[Point]]]:
         """Each pair's answer without a text, and its points, best first."""
-        users = self._catalogue.users.codes(request.user for request in requests)
-        items = self._catalogue.items.codes(request.item for request in requests)
+        users = self._corpus.users.codes(request.user for request in requests)
+        items = self._corpus.items.codes(request.item for request in requests)
         seen = self._seen(requests, users)
         individual = (users != UNKNOWN) | (seen != UNKNOWN).any(1)
         queries, ratings, adjustments = self._retriever.predict(users, items, seen=seen)
         paper = self._config.method == "paper"
-        scale = self._catalogue.scale
+        scale = self._corpus.scale
         liked = adjustments >= 0 if paper and scale.rated else ratings >= scale.midpoint
         counts = self._retriever.histories.items.counts[items].tolist()
         answers = [
@@ -128,7 +128,7 @@ class Explainer:
             for request, user in zip(requests, users.tolist(), strict=True)
         ]
         items = list({item for session in sessions for item in session})
-        codes = dict(zip(items, self._catalogue.items.codes(items).tolist(), strict=True))
+        codes = dict(zip(items, self._corpus.items.codes(items).tolist(), strict=True))
         seen = np.full((len(requests), SESSION_ITEMS), UNKNOWN)
         for row, request, session in zip(seen, requests, sessions, strict=True):
             if latest := dict.fromkeys(reversed(session)):

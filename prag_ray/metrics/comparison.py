@@ -23,16 +23,16 @@ def text_figures(
     if not records:
         return {}
 
-    def of_corpus(some: Sequence[Record]) -> dict[str, float]:
+    def of_texts(some: Sequence[Record]) -> dict[str, float]:
         texts = [record["text"] for record in some]
         return variety(texts) | feature_use(texts, [r["feature"] for r in some], features)
 
     figures: dict[str, float] = {"n": len(records), "coverage": len(records) / asked}
     rng, half = np.random.default_rng(seed), -(-len(records) // 2)
     halves = [
-        of_corpus([records[i] for i in rng.permutation(len(records))[:half]]) for _ in range(HALVES)
+        of_texts([records[i] for i in rng.permutation(len(records))[:half]]) for _ in range(HALVES)
     ]
-    for name, value in of_corpus(records).items():
+    for name, value in of_texts(records).items():
         margin = 1.96 * float(np.std([found.get(name, value) for found in halves]))
         most = np.inf if name in ("entr", "div") else 1
         figures |= bounded(name, (value, max(value - margin, 0), min(value + margin, most)))

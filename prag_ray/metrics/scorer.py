@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.retrieve.closeness import TOP
@@ -23,24 +23,23 @@ Record = dict[str, Any]
 class ShardText:
     """A shard's passages, held-out ones included."""
 
-    catalogue: Catalogue
+    corpus: Corpus
     passages: pa.Table
 
     def __post_init__(self) -> None:
         self.rows, self.vectors = self.passages["row"].to_numpy(), vectors_of(self.passages)
-        self._items = self.catalogue.item[self.rows]
+        self._items = self.corpus.item[self.rows]
 
     def text(self, place: int) -> str:
         return readable(self.passages["quote"][place].as_py())
 
     def pool(self, row: int) -> np.ndarray:
         """The passages that may be cited for the pair of a held-out review."""
-        item = self.catalogue.item[row]
+        item = self.corpus.item[row]
         places = np.arange(*self._items.searchsorted([item, item + 1]))
         owners = self.rows[places]
         return places[
-            self.catalogue.evidence[owners]
-            & (self.catalogue.user[owners] != self.catalogue.user[row])
+            self.corpus.evidence[owners] & (self.corpus.user[owners] != self.corpus.user[row])
         ]
 
     def controls(self, row: int, seed: int) -> dict[str, str]:

@@ -16,7 +16,7 @@ def _grams(text: str, n: int) -> list[tuple[str, ...]]:
 
 
 def variety(texts: Sequence[str]) -> dict[str, float]:
-    """D-1 and D-2, for the corpus and as a mean over sentences; ENTR, in bits; and USR."""
+    """D-1 and D-2, over all the texts and as a mean over sentences; ENTR, in bits; and USR."""
     figures, entropies = {}, []
     for n in (1, 2, 3):
         sentences = [grams for text in texts if (grams := _grams(text, n))]

@@ -14,7 +14,7 @@ def study_charts(study: dict[str, Any]) -> dict[str, dict[str, str]]:
     groups = {
         "Propensity": {
             "Share of items by log propensity": line_chart({"items": study["items"]}, "ln p"),
-            "Targets' mean log propensity": line_chart(
+            "References' mean log propensity": line_chart(
                 {"targets": study["target_by_history"]}, "percentile of the history's propensity"
             ),
         }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 
 DAMPING = 10
 
@@ -13,12 +13,12 @@ class Biases:
     An unknown user or item has the bias 0.
     """
 
-    def __init__(self, catalogue: Catalogue, visible: np.ndarray) -> None:
-        users, items = catalogue.user[visible], catalogue.item[visible]
-        self.mean = float(catalogue.rating[visible].mean())
-        residuals = catalogue.rating[visible] - self.mean
-        self._items = _damped(items, residuals, catalogue.item.max() + 1)
-        self._users = _damped(users, residuals - self._items[items], catalogue.user.max() + 1)
+    def __init__(self, corpus: Corpus, visible: np.ndarray) -> None:
+        users, items = corpus.user[visible], corpus.item[visible]
+        self.mean = float(corpus.rating[visible].mean())
+        residuals = corpus.rating[visible] - self.mean
+        self._items = _damped(items, residuals, corpus.item.max() + 1)
+        self._users = _damped(users, residuals - self._items[items], corpus.user.max() + 1)
 
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
         return self.mean + self._users[users] + self._items[items]

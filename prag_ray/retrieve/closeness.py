@@ -6,8 +6,8 @@ TOP = 5
 DAMPINGS = (0.5, 1, 2, 3, 5, 8, 12, 20, 40)
 
 
-def squared_distance(queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return np.square(queries - targets).sum(-1)
+def squared_distance(queries: np.ndarray, truths: np.ndarray) -> np.ndarray:
+    return np.square(queries - truths).sum(-1)
 
 
 def shrunken(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from prag_ray.data.ids import UNKNOWN
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.retrieve.biases import Biases
@@ -43,19 +43,19 @@ class Histories:
     """Builds the retriever's input. A review is never in the history of its own prediction."""
 
     def __init__(
-        self, catalogue: Catalogue, embeddings: Embeddings, config: RetrieverConfig, scope: Scope
+        self, corpus: Corpus, embeddings: Embeddings, config: RetrieverConfig, scope: Scope
     ) -> None:
-        trained = catalogue.part == TRAIN
-        self.visible = trained if scope == "train" else catalogue.evidence
-        rows = catalogue.newest[self.visible[catalogue.newest]]
-        self.users, self.items = Lists(catalogue.user, rows), Lists(catalogue.item, rows)
-        self.biases = Biases(catalogue, self.visible)
+        trained = corpus.part == TRAIN
+        self.visible = trained if scope == "train" else corpus.evidence
+        rows = corpus.newest[self.visible[corpus.newest]]
+        self.users, self.items = Lists(corpus.user, rows), Lists(corpus.item, rows)
+        self.biases = Biases(corpus, self.visible)
         # The network rates in standard deviations, so that its losses weigh alike on any scale.
-        self.rating_unit = float(catalogue.rating[trained].std()) or 1.0
-        self.catalogue, self.vectors = catalogue, embeddings.reviews
+        self.rating_unit = float(corpus.rating[trained].std()) or 1.0
+        self.corpus, self.vectors = corpus, embeddings.reviews
         self.item_means = embeddings.items(scope)
-        self.user_ids = _ids(catalogue.user, trained, config)
-        self.item_ids = _ids(catalogue.item, trained, config)
+        self.user_ids = _ids(corpus.user, trained, config)
+        self.item_ids = _ids(corpus.item, trained, config)
         self._config = config
 
     def centre(self) -> np.ndarray:
@@ -68,17 +68,17 @@ class Histories:
         self,
         users: np.ndarray,
         items: np.ndarray,
-        targets: np.ndarray | None = None,
+        predicted: np.ndarray | None = None,
         seen: np.ndarray | None = None,
     ) -> dict[str, Tensor]:
-        """The arguments of `RetrieverModel.forward`. `targets` are the rows being predicted.
+        """The arguments of `RetrieverModel.forward`. `predicted` are the rows being predicted.
 
         `seen` has a row of items for each pair, whose reviews stand in for the user's own.
         """
         cap = self._config.tokens
         length = self._config.history if self._config.skip else cap
-        by_user = self.users.take(users, length, targets)
-        reviewed = np.where(by_user == NO_ROW, NO_ROW, self.catalogue.item[by_user])
+        by_user = self.users.take(users, length, predicted)
+        reviewed = np.where(by_user == NO_ROW, NO_ROW, self.corpus.item[by_user])
         if seen is not None and (seen != UNKNOWN).any():
             borrowed = self.items.take(seen.ravel(), max(1, length // seen.shape[1]))
             borrowed = borrowed.reshape(*seen.shape, -1).swapaxes(1, 2).reshape(len(seen), -1)
@@ -89,7 +89,7 @@ class Histories:
             )
             order = np.argsort(np.hstack(both[0]) == NO_ROW, 1, kind="stable")[:, :length]
             by_user, reviewed = (np.take_along_axis(np.hstack(rows), order, 1) for rows in both)
-        by_item = self.items.take(items, cap, targets)
+        by_item = self.items.take(items, cap, predicted)
         rows = np.hstack([by_user[:, :cap], by_item])
         batch = {
             "reviews": _gather(self.vectors, rows),
@@ -101,9 +101,9 @@ class Histories:
         if self._config.skip:
             count = torch.from_numpy(self.items.counts[items, None]).float()
             total = _gather(self.item_means, items) * count
-            if targets is not None:
-                inside = torch.from_numpy(self.visible[targets, None]).float()
-                total, count = total - inside * _gather(self.vectors, targets), count - inside
+            if predicted is not None:
+                inside = torch.from_numpy(self.visible[predicted, None]).float()
+                total, count = total - inside * _gather(self.vectors, predicted), count - inside
             batch["item_sum"], batch["item_count"] = total, count
             batch["taste_sum"] = _total(self.vectors, by_user) - _total(self.item_means, reviewed)
             batch["taste_count"] = torch.from_numpy(by_user != NO_ROW).sum(1, keepdim=True).float()

@@ -1,6 +1,6 @@
 """Two networks from a vector to its keywords: the paper's GPT-2, and a linear head.
 
-Both take `vectors` `[n, d]` and `targets` `[n, 5]`, which are word numbers padded with −1.
+Both take `vectors` `[n, d]` and `labels` `[n, 5]`, which are word numbers padded with −1.
 """
 
 from typing import Any
@@ -25,20 +25,20 @@ class LinearHead(nn.Module):
         self._size, self._scale = words, dimensions**0.5
 
     @torch.no_grad()
-    def start_from(self, vectors: Tensor, targets: Tensor) -> None:
+    def start_from(self, vectors: Tensor, labels: Tensor) -> None:
         """Points each word at the mean vector of its reviews, which saves most of the training."""
         centre = vectors.float().mean(0)
-        counts = torch.bincount(targets[targets >= 0], minlength=self.words.out_features)
+        counts = torch.bincount(labels[labels >= 0], minlength=self.words.out_features)
         sums = torch.zeros_like(self.words.weight)
-        for column in targets.T:
+        for column in labels.T:
             sums.index_add_(0, column[column >= 0], vectors[column >= 0] - centre)
         self.words.weight.copy_(sums / (counts[:, None] + 2))
         self.words.bias.copy_((counts + 0.1).log() - self._scale * self.words.weight @ centre)
 
-    def forward(self, vectors: Tensor, targets: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, labels: Tensor) -> Tensor:
         chances = self.words(vectors * self._scale).log_softmax(1)
-        picked = chances.gather(1, targets.clamp(min=0)) * (targets >= 0)
-        return -picked.sum(1) / (targets >= 0).sum(1)
+        picked = chances.gather(1, labels.clamp(min=0)) * (labels >= 0)
+        return -picked.sum(1) / (labels >= 0).sum(1)
 
     def decode(self, vectors: Tensor) -> list[list[int]]:
         # For a few vectors, the product is a quarter faster with the table on the left.
@@ -87,9 +87,9 @@ class DecoderHead(nn.Module):
         head.gpt2.load_state_dict(weights)
         return head
 
-    def forward(self, vectors: Tensor, targets: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, labels: Tensor) -> Tensor:
         spellings = self.layout["spellings"]
-        texts = [[t for w in row if w >= 0 for t in spellings[w]] + [0] for row in targets.tolist()]
+        texts = [[t for w in row if w >= 0 for t in spellings[w]] + [0] for row in labels.tolist()]
         tokens = nn.utils.rnn.pad_sequence([torch.tensor(t) for t in texts], True, -1)
         tokens = tokens.to(vectors.device)
         written = self.gpt2.transformer.wte(tokens[:, :-1].clamp(min=0))

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
@@ -25,24 +25,24 @@ class KeywordLesson:
     """Recovers a review's top five tf-idf words from its vector."""
 
     def __init__(
-        self, catalogue: Catalogue, embeddings: Embeddings, config: KeywordConfig, seed: int
+        self, corpus: Corpus, embeddings: Embeddings, config: KeywordConfig, seed: int
     ) -> None:
         def sample(split: int, size: int) -> np.ndarray:
-            rows = np.flatnonzero(catalogue.part == split)
+            rows = np.flatnonzero(corpus.part == split)
             return np.sort(np.random.default_rng(seed).permutation(rows)[:size])
 
         def texts(rows: np.ndarray) -> Iterator[str]:
-            return (readable(text) for text in catalogue.texts(rows))
+            return (readable(text) for text in corpus.texts(rows))
 
         train, valid = sample(TRAIN, config.max_reviews), sample(VALID, config.max_reviews // 8)
         self._vocabulary = vocabulary = Vocabulary.fit(texts(train), config.vocabulary)
         self._rows, self._vectors = np.concatenate([train, valid]), embeddings.reviews
         numbers = {word: number for number, word in enumerate(vocabulary.words)}
-        self._targets = np.full((len(self._rows), KEYWORDS), -1)
-        for targets, text in zip(self._targets, texts(self._rows), strict=True):
+        self._labels = np.full((len(self._rows), KEYWORDS), -1)
+        for labels, text in zip(self._labels, texts(self._rows), strict=True):
             top = vocabulary.top(text)
-            targets[: len(top)] = [numbers[word] for word in top]
-        usable = np.flatnonzero(self._targets[:, 0] >= 0)
+            labels[: len(top)] = [numbers[word] for word in top]
+        usable = np.flatnonzero(self._labels[:, 0] >= 0)
         self.train, self.valid = usable[usable < len(train)], usable[usable >= len(train)]
 
         self._head: LinearHead | DecoderHead
@@ -56,7 +56,7 @@ class KeywordLesson:
     def batch(self, examples: np.ndarray) -> dict[str, Tensor]:
         return {
             "vectors": torch.from_numpy(self._vectors[self._rows[examples]]).float(),
-            "targets": torch.from_numpy(self._targets[examples]),
+            "labels": torch.from_numpy(self._labels[examples]),
         }
 
     def losses(self, model: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -75,7 +75,7 @@ class KeywordLesson:
         named = _decode(self._head.eval(), self._vectors[self._rows[examples]])
         shares = [
             np.isin(wanted[wanted >= 0], found).mean()
-            for wanted, found in zip(self._targets[examples], named, strict=True)
+            for wanted, found in zip(self._labels[examples], named, strict=True)
         ]
         return float(np.mean(shares))
 

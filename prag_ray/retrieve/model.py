@@ -93,11 +93,11 @@ class RetrieverModel(nn.Module):
     @torch.no_grad()
     def start_from(self, batch: dict[str, Tensor]) -> None:
         """Starts the skip's two dampings at the powers of √2 that fit a training batch best."""
-        grid, target = 2 ** (torch.arange(20) / 2), batch["target"] - self.centre
+        grid, truth = 2 ** (torch.arange(20) / 2), batch["truth"] - self.centre
         for term in range(2):
-            misses = [target - self._shrunken(batch, k.expand(2))[term] for k in grid]
+            misses = [truth - self._shrunken(batch, k.expand(2))[term] for k in grid]
             best = int(torch.stack([miss.square().sum() for miss in misses]).argmin())
-            self.log_damping[term], target = grid[best].log(), misses[best]
+            self.log_damping[term], truth = grid[best].log(), misses[best]
 
     def _shrunken(self, sums: dict[str, Tensor], damping: Tensor) -> tuple[Tensor, Tensor]:
         count = sums["item_count"]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import Embeddings
@@ -29,35 +29,33 @@ class Prediction(NamedTuple):
 class RetrieverLesson:
     """The joint loss ‖Q − Φ(review)‖² + (r̂ − r)² of §4.5. Examples are review rows."""
 
-    def __init__(
-        self, catalogue: Catalogue, embeddings: Embeddings, config: RetrieverConfig
-    ) -> None:
-        self._histories = Histories(catalogue, embeddings, config, "train")
+    def __init__(self, corpus: Corpus, embeddings: Embeddings, config: RetrieverConfig) -> None:
+        self._histories = Histories(corpus, embeddings, config, "train")
         self._rating_weight = config.rating_weight
         self._sizes = np.array([self._histories.user_ids.max(), self._histories.item_ids.max()]) + 1
         model = RetrieverModel(config, embeddings.reviews.shape[1], *self._sizes)
         model.centre.copy_(torch.from_numpy(self._histories.centre()))
         self._model = model
         self.model: nn.Module = model
-        self.train = np.flatnonzero(catalogue.part == TRAIN)
-        self.valid = np.flatnonzero(catalogue.part == VALID)
+        self.train = np.flatnonzero(corpus.part == TRAIN)
+        self.valid = np.flatnonzero(corpus.part == VALID)
         if config.skip:
             model.start_from(self.batch(self.train[:: len(self.train) // 1024 + 1]))
 
     def batch(self, examples: np.ndarray) -> dict[str, Tensor]:
-        histories, catalogue = self._histories, self._histories.catalogue
-        users, items = catalogue.user[examples], catalogue.item[examples]
-        residuals = catalogue.rating[examples] - histories.biases.predict(users, items)
+        histories, corpus = self._histories, self._histories.corpus
+        users, items = corpus.user[examples], corpus.item[examples]
+        residuals = corpus.rating[examples] - histories.biases.predict(users, items)
         return histories.batch(users, items, examples) | {
-            "target": torch.from_numpy(histories.vectors[examples]).float(),
+            "truth": torch.from_numpy(histories.vectors[examples]).float(),
             "residual": torch.from_numpy(residuals / histories.rating_unit).float(),
         }
 
     def losses(self, model: nn.Module, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        target, residual = batch.pop("target"), batch.pop("residual")
+        truth, residual = batch.pop("truth"), batch.pop("residual")
         query, _, offset = model(**batch)
         return {
-            "retrieve": (query - target).square().sum(1),
+            "retrieve": (query - truth).square().sum(1),
             "rating": self._rating_weight * (offset - residual).square(),
         }
 
@@ -77,7 +75,7 @@ class RetrieverLesson:
         examples = self.valid[:: len(self.valid) // VALID_EXAMPLES + 1]
         for start in range(0, len(examples), 256):
             batch = self.batch(examples[start : start + 256])
-            residual, _ = batch.pop("residual"), batch.pop("target")
+            residual, _ = batch.pop("residual"), batch.pop("truth")
             offset = self._model.cpu().eval()(**batch)[2]
             agreement, spread = (
                 agreement + float(offset @ residual),
@@ -129,6 +127,6 @@ class Retriever:
         queries, adjustments, offsets = (
             torch.cat(o).cpu().numpy() for o in zip(*outputs, strict=True)
         )
-        catalogue = self.histories.catalogue
+        corpus = self.histories.corpus
         ratings = self.histories.biases.predict(users, items) + offsets * self.histories.rating_unit
-        return Prediction(queries, ratings.clip(*catalogue.scale), adjustments)
+        return Prediction(queries, ratings.clip(*corpus.scale), adjustments)

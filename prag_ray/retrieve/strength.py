@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TRAIN
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.encode.encoder import unit
@@ -18,7 +18,7 @@ def personalise(queries: np.ndarray, means: np.ndarray, strength: float | np.nda
 
 
 def relevance_by_strength(
-    catalogue: Catalogue,
+    corpus: Corpus,
     passages: pa.Table,
     rows: np.ndarray,
     queries: np.ndarray,
@@ -26,10 +26,10 @@ def relevance_by_strength(
 ) -> list[list[float]]:
     """The relevance at each of `STRENGTHS`, for each held-out row whose item has passages."""
     owners, vectors = passages["row"].to_numpy(), vectors_of(passages)
-    trained, items = catalogue.part[owners] == TRAIN, catalogue.item[owners]
+    trained, items = corpus.part[owners] == TRAIN, corpus.item[owners]
     table = []
     for row, query, mean in zip(rows, queries, means, strict=True):
-        pool = vectors[trained & (items == catalogue.item[row])]
+        pool = vectors[trained & (items == corpus.item[row])]
         if len(pool):
             personal = personalise(query, mean, STRENGTHS[:, None])
             table.append(relevance(personal, pool, vectors[owners == row]).tolist())

@@ -10,14 +10,14 @@ from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.output import write_batches
 from prag_ray.errors import UserError
 from prag_ray.runtime.run import Run
-from prag_ray.workspace.destinations import check_target
+from prag_ray.workspace.destinations import check_destination
 from prag_ray.workspace.lease import exclusive
 from prag_ray.workspace.plan import JOBS
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 #: Given the models by name and a folder for its shards, gives the rows to write.
-Answering = Callable[[Mapping[str, Parts], Location], Iterator[pa.RecordBatch]]
+Answering = Callable[[Mapping[str, Snapshot], Location], Iterator[pa.RecordBatch]]
 
 
 def run_job(
@@ -28,11 +28,11 @@ def run_job(
     `asked` is whatever decides the result, beside the models and the input. If a writer replaces
     one of the models meanwhile, the job starts again on the new one.
     """
-    root, target = run.workspace.root, check_target(to, source)
-    home = root / "stages" / JOBS / digest(str(target))
+    root, destination = run.workspace.root, check_destination(to, source)
+    home = root / "stages" / JOBS / digest(str(destination))
     while True:
         workspace = Workspace(root.uri)
-        models = {name: Parts.complete(workspace, *run.asked, name).whole() for name in names}
+        models = {name: Snapshot.complete(workspace, *run.asked, name).whole() for name in names}
         versions = [model.version for model in models.values()]
         out = home / f"{_edition(workspace)}-{digest(versions, source.fingerprint(), asked)}"
         try:
@@ -41,7 +41,7 @@ def run_job(
                     other.remove()
                 batches = answer(models, out)
                 if not _is_replaced(workspace, names):
-                    write_batches(batches, check_target(to, source))
+                    write_batches(batches, check_destination(to, source))
                     break
         except (UserError, OSError):
             if not _is_replaced(workspace, names):
@@ -65,7 +65,7 @@ def _is_replaced(before: Workspace, names: Sequence[str]) -> bool:
     return any(new.get(name, {}).get("stages") != old[name]["stages"] for name in names)
 
 
-def _clear_if_revised(explainer: Parts, home: Location) -> None:
+def _clear_if_revised(explainer: Snapshot, home: Location) -> None:
     """What the job has stored since an update may quote reviews that the update erased."""
     latest = Workspace(explainer.root.uri).manifest["models"].get("explainer", {})
     if latest.get("stages", {}).get("ingest") != explainer.stages["ingest"]:

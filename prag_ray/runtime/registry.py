@@ -13,7 +13,7 @@ from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError, cause
 from prag_ray.runtime.own_store import artifacts_of
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from prag_ray.runtime.run import Run
@@ -23,12 +23,12 @@ SCHEME = "models:/"
 _UNREAD = {"passages", "held_out", "rejected", "rejected_events", "events", "done", "fit", "tries"}
 
 
-class Target(NamedTuple):
+class Registration(NamedTuple):
     name: str
     alias: str | None
 
     @classmethod
-    def parse(cls, text: str) -> "Target":
+    def parse(cls, text: str) -> "Registration":
         if not (found := re.fullmatch(r"(\w[\w.-]*)(?:@(?!(?i:latest|v\d+)$)([\w-]+))?", text)):
             raise UserError(
                 f"--register {text}: write NAME or NAME@ALIAS, in letters, digits, - and _. "
@@ -37,33 +37,35 @@ class Target(NamedTuple):
         return cls(found[1], found[2])
 
 
-def register(run: "Run", target: Target) -> None:
+def register(run: "Run", wanted: Registration) -> None:
     """A model that is the latest version already only gets the alias."""
     run.workspace.remember(run.settings)
     models = run.workspace.manifest["models"]
     tags = {
         "workspace": str(run.workspace.root),
-        "content": digest([Parts.complete(run.workspace, model=m).version for m in sorted(models)]),
+        "content": digest(
+            [Snapshot.complete(run.workspace, model=m).version for m in sorted(models)]
+        ),
         "reviews": models.get("explainer", {}).get("stages", {}).get("ingest", ""),
     }
     try:
         client, run_id = run.tracker.started()
-        if not client.search_registered_models(f"name = '{target.name}'"):
-            client.create_registered_model(target.name)
-        if not (version := _latest(client, target.name)) or version.tags != version.tags | tags:
+        if not client.search_registered_models(f"name = '{wanted.name}'"):
+            client.create_registered_model(wanted.name)
+        if not (version := _latest(client, wanted.name)) or version.tags != version.tags | tags:
             with tempfile.TemporaryDirectory() as folder:
                 _bundle(run, Location.of(folder))
                 client.log_artifacts(run_id, folder, "model")
             source = f"{client.get_run(run_id).info.artifact_uri}/model"
-            version = client.create_model_version(target.name, source, run_id, tags)
-        if target.alias:
-            client.set_registered_model_alias(target.name, target.alias, version.version)
+            version = client.create_model_version(wanted.name, source, run_id, tags)
+        if wanted.alias:
+            client.set_registered_model_alias(wanted.name, wanted.alias, version.version)
     except Exception as error:  # of MLflow, its database or its artifact store
         raise UserError(
-            f"--register {target.name}: the run is complete, but MLflow failed ({cause(error)}). "
+            f"--register {wanted.name}: the run is complete, but MLflow failed ({cause(error)}). "
             "Mend that and run the command again."
         ) from None
-    uri = SCHEME + target.name + (f"@{target.alias}" if target.alias else f"/{version.version}")
+    uri = SCHEME + wanted.name + (f"@{wanted.alias}" if wanted.alias else f"/{version.version}")
     prefix = (
         ""
         if os.environ.get("MLFLOW_TRACKING_URI")
@@ -137,10 +139,13 @@ def _latest(client: Any, name: str) -> Any:
 def _bundle(run: "Run", out: Location) -> None:
     root, manifest = run.workspace.root, run.workspace.manifest
     for model in manifest["models"]:
-        parts = Parts.complete(run.workspace, model=model)
+        snapshot = Snapshot.complete(run.workspace, model=model)
         files = [
-            f for s in parts.stages for f in parts.folder(s).children() if f.name not in _UNREAD
+            f
+            for s in snapshot.stages
+            for f in snapshot.folder(s).children()
+            if f.name not in _UNREAD
         ]
-        for file in files + ([parts.wordings] if model == "explainer" else []):
+        for file in files + ([snapshot.wordings] if model == "explainer" else []):
             file.copy_to(out / file.path.removeprefix(f"{root.path}/"))
     (out / "manifest.json").write_json(manifest | {"stages": {}})

@@ -17,7 +17,7 @@ from prag_ray.errors import Busy, Damaged, UserError
 from prag_ray.runtime.tracking import Tracker
 from prag_ray.workspace.plan import STAGES
 from prag_ray.workspace.settings import Settings
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 Counts = dict[str, Any]
@@ -85,8 +85,8 @@ class Run:
             yield trial
 
     @property
-    def parts(self) -> Parts:
-        return Parts.committed(self.workspace, self.settings)
+    def snapshot(self) -> Snapshot:
+        return Snapshot.committed(self.workspace, self.settings)
 
     @property
     def log(self) -> Path:

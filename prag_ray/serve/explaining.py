@@ -14,7 +14,7 @@ from ray import serve
 from prag_ray.explain.explanation import Explanation, Request, to_json
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:  # a replica without a model loads no torch
     from prag_ray.evidence.points import Point
@@ -98,19 +98,19 @@ class _Desk:
                     future.set_result(None if isinstance(answer, Exception) else answer)
 
 
-def _load(models: dict[str, Parts], earlier: "Explainer | None") -> "Explainer":
+def _load(models: dict[str, Snapshot], earlier: "Explainer | None") -> "Explainer":
     """A later model leaves loading a new reader to the desk, as requests may be waiting."""
-    parts = models["explainer"]
-    os.environ["OMP_NUM_THREADS"] = str(threads := parts.settings.serve.threads)
+    snapshot = models["explainer"]
+    os.environ["OMP_NUM_THREADS"] = str(threads := snapshot.settings.serve.threads)
     import torch
 
     torch.set_num_threads(threads)
-    explainer = parts.explainer("cuda" if parts.settings.serve.gpus else "cpu", threads)
+    explainer = snapshot.explainer("cuda" if snapshot.settings.serve.gpus else "cpu", threads)
     if earlier:
         explainer.wordings.take_models(earlier.wordings)
     else:
         explainer.wordings.warm_up()
-    explainer.candidates([Request(parts.catalogue.users[0], parts.catalogue.items[0])])
+    explainer.candidates([Request(snapshot.corpus.users[0], snapshot.corpus.items[0])])
     return explainer
 
 

@@ -13,7 +13,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 from prag_ray.runtime import registry
 from prag_ray.workspace.settings import Settings
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ R = TypeVar("R")
 
 class Release(NamedTuple):
     version: str
-    models: dict[str, Parts]  # `explainer`, `recommender`, or both
+    models: dict[str, Snapshot]  # `explainer`, `recommender`, or both
 
     @property
     def settings(self) -> Settings:
@@ -61,12 +61,14 @@ class Origin:
         )
         workspace = Workspace(folder)
         models = {
-            name: Parts.complete(workspace, self.config, self.changes, name)
+            name: Snapshot.complete(workspace, self.config, self.changes, name)
             for name in sorted(workspace.manifest["models"])
         }
         if not models:
             raise UserError(f"{self.uri}: no trained model here. Use `prag run` first.")
-        return Release(version or digest([parts.version for parts in models.values()]), models)
+        return Release(
+            version or digest([snapshot.version for snapshot in models.values()]), models
+        )
 
 
 class Loaded(NamedTuple, Generic[T]):
@@ -85,7 +87,7 @@ class Follower(Generic[T]):
         self,
         origin: Origin,
         wanted: tuple[str, ...],
-        build: Callable[[dict[str, Parts], T | None], T],
+        build: Callable[[dict[str, Snapshot], T | None], T],
     ) -> None:
         self._origin, self._wanted, self._build = origin, wanted, build
         self._lock = threading.Lock()
@@ -112,8 +114,8 @@ class Follower(Generic[T]):
     def refresh(self) -> Release:
         with self._lock:
             release, value = self._origin.latest(), self.loaded.value
-            models = {n: parts for n, parts in release.models.items() if n in self._wanted}
-            key = [(parts.root, parts.version) for parts in models.values()]
+            models = {n: snapshot for n, snapshot in release.models.items() if n in self._wanted}
+            key = [(snapshot.root, snapshot.version) for snapshot in models.values()]
             if key != self.loaded.key:
                 value = (
                     self._build({n: m.whole() for n, m in models.items()}, value)

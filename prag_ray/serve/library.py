@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.storage.location import part
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.data.storage.location import shard_file
+from prag_ray.workspace.snapshot import Snapshot
 
 
 class Library:
-    def __init__(self, models: dict[str, Parts], _: object = None) -> None:
+    def __init__(self, models: dict[str, Snapshot], _: object = None) -> None:
         self.models = set(models)
-        self._catalogue = models["explainer"].catalogue if "explainer" in models else None
-        items = (list(models.values())[-1].folder("items") / "items" / part(0)).read_table()
+        self._corpus = models["explainer"].corpus if "explainer" in models else None
+        items = (list(models.values())[-1].folder("items") / "items" / shard_file(0)).read_table()
         names = pc.coalesce(items["title"], items["item"])
         order = pc.sort_indices(pc.utf8_length(names))
         self._items = items.take(order)
@@ -32,13 +32,13 @@ class Library:
 
     def review(self, review_id: str) -> dict[str, Any] | None:
         """Only a review that may be cited, and not its author."""
-        catalogue = self._catalogue
-        if not catalogue or (row := catalogue.find(review_id)) is None:
+        corpus = self._corpus
+        if not corpus or (row := corpus.find(review_id)) is None:
             return None
-        if not catalogue.evidence[row]:
+        if not corpus.evidence[row]:
             return None
         columns = ("review_id", "item", "rating", "text")
-        return {name: next(catalogue.values(name, np.array([row]))) for name in columns}
+        return {name: next(corpus.values(name, np.array([row]))) for name in columns}
 
 
 def _folded(texts: pa.Array) -> pa.Array:

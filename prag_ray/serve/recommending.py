@@ -8,7 +8,7 @@ from ray import serve
 
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 Listed = tuple[str, list[dict[str, Any]] | None]  # the version, and None if it has no recommender
 
@@ -20,11 +20,11 @@ class Asked(NamedTuple):
 
 
 class _Lister:
-    def __init__(self, models: dict[str, Parts], _: object) -> None:
-        parts = models["recommender"]
-        self._recommender = parts.recommender()
-        self._titles = parts.titles()
-        self.list(Asked([parts.log.items[0]], 1, []))  # compiles the kernels
+    def __init__(self, models: dict[str, Snapshot], _: object) -> None:
+        snapshot = models["recommender"]
+        self._recommender = snapshot.recommender()
+        self._titles = snapshot.titles()
+        self.list(Asked([snapshot.log.items[0]], 1, []))  # compiles the kernels
 
     def list(self, asked: Asked) -> list[dict[str, Any]]:
         return [

@@ -12,7 +12,7 @@ from prag_ray.sessions.trials import Arrays, joined
 def choose(
     tuning: list[Arrays], jury: list[Arrays], config: RankerConfig, seed: int, threads: int
 ) -> tuple[Blends, Ranker | None, dict[str, float]]:
-    """Takes pieces from `trials.for_tuning`. The last result is each model's NDCG on the jury."""
+    """Takes shards from `trials.for_tuning`. The last result is each model's NDCG on the jury."""
     if not tuning:
         return Blends(), None, {}
     seen, unseen = joined(tuning), joined(jury)

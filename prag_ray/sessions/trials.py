@@ -44,9 +44,9 @@ def for_scoring(recommender: Recommender, sessions: Sessions) -> Arrays:
     return _columns(rows) | {"listed": listed[None]}
 
 
-def joined(pieces: list[Arrays]) -> Arrays:
-    """Empties the pieces as it goes, as their features can be large."""
-    return {name: np.concatenate([piece.pop(name) for piece in pieces]) for name in list(pieces[0])}
+def joined(shards: list[Arrays]) -> Arrays:
+    """Empties the shards as it goes, as their features can be large."""
+    return {name: np.concatenate([shard.pop(name) for shard in shards]) for name in list(shards[0])}
 
 
 def _replay(scorers: Scorers, sessions: Sessions) -> Iterator[tuple[Signals, int]]:

@@ -14,20 +14,20 @@ from prag_ray.encode.embeddings import embedded, join_matrices, write_piece
 from prag_ray.encode.encoder import Encoder
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 
-def embed(run: Run, earlier: Parts | None = None) -> None:
-    """In an update, the reviews of the `earlier` parts keep their vectors."""
+def embed(run: Run, earlier: Snapshot | None = None) -> None:
+    """In an update, the reviews of the `earlier` snapshot keep their vectors."""
 
     def work(out: Location) -> Counts:
         from prag_ray.runtime.shards import map_shards
 
-        parts, device = run.parts, run.settings.compute.device
-        worker, pieces = partial(_embedder, parts, earlier, out), range(parts.catalogue.pieces)
+        snapshot, device = run.snapshot, run.settings.compute.device
+        worker, pieces = partial(_embedder, snapshot, earlier, out), range(snapshot.corpus.pieces)
         reports = map_shards(run, "embed", worker, pieces, out, device)
         if not (out / "items_evidence.npy").exists():  # the last that is joined
-            join_matrices(parts.catalogue, out)
+            join_matrices(snapshot.corpus, out)
         (out / "matrices").remove()
         if aside := [review for report in reports for review in report["aside"]]:
             run.say("warning", f"set aside, as they killed their actors: {', '.join(aside)}")
@@ -38,16 +38,16 @@ def embed(run: Run, earlier: Parts | None = None) -> None:
 
 
 def _embedder(
-    parts: Parts, earlier: Parts | None, out: Location, device: Device, threads: int
+    snapshot: Snapshot, earlier: Snapshot | None, out: Location, device: Device, threads: int
 ) -> Callable[[int], Counts]:
-    catalogue, encoder = (
-        parts.catalogue,
-        cache(lambda: Encoder(parts.settings.encoder, device, threads)),
+    corpus, encoder = (
+        snapshot.corpus,
+        cache(lambda: Encoder(snapshot.settings.encoder, device, threads)),
     )
-    lineage = earlier and Lineage.load(parts.folder("ingest"))
+    lineage = earlier and Lineage.load(snapshot.folder("ingest"))
 
     def work(piece: int) -> Counts:
-        new, tables, aside = catalogue.piece_rows(piece), [], np.zeros(0, int)
+        new, tables, aside = corpus.piece_rows(piece), [], np.zeros(0, int)
         if earlier and lineage:
             was = lineage.rows[new]
             kept, new, was = new[was != UNKNOWN], new[was == UNKNOWN], was[was != UNKNOWN]
@@ -57,13 +57,13 @@ def _embedder(
             )
         if len(new):
             places = Quarantine(out, piece).screen(
-                len(new), lambda some: embedded(catalogue, new[some], encoder())
+                len(new), lambda some: embedded(corpus, new[some], encoder())
             )
             aside = new[list(places)]
-            tables.append(embedded(catalogue, new, encoder(), aside.tolist()))
+            tables.append(embedded(corpus, new, encoder(), aside.tolist()))
         passages = pa.concat_tables(tables).sort_by("row")
-        write_piece(catalogue, piece, passages, out)
-        names = list(catalogue.values("review_id", aside))
+        write_piece(corpus, piece, passages, out)
+        names = list(corpus.values("review_id", aside))
         return {"passages": len(passages), "encoded": len(new), "aside": names}
 
     return work

@@ -17,16 +17,16 @@ def evaluate(run: Run) -> None:
 
 
 def _join(run: Run, out: Location) -> Counts:
-    parts, metrics = run.parts, Counts()
-    for stage in (stage for stage in ("score", "replay") if stage in parts.stages):
-        metrics |= (parts.folder(stage) / "metrics.json").read_json()
+    snapshot, metrics = run.snapshot, Counts()
+    for stage in (stage for stage in ("score", "replay") if stage in snapshot.stages):
+        metrics |= (snapshot.folder(stage) / "metrics.json").read_json()
     if "recommender" in metrics:
-        metrics["recommender"]["model"] = parts.served
+        metrics["recommender"]["model"] = snapshot.served
     (out / "metrics.json").write_json(metrics)
     run.tracker.log("", {name: part for name, part in metrics.items() if name != "popularity"})
     if "sessions" not in metrics:
         return {}
-    return {"model": parts.served} | metrics["sessions"][parts.served]
+    return {"model": snapshot.served} | metrics["sessions"][snapshot.served]
 
 
 def _summary(served: Counts) -> str:

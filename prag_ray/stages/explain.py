@@ -9,17 +9,17 @@ import pyarrow as pa
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import pairs
 from prag_ray.data.splits import TEST
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table
 from prag_ray.runtime.jobs import run_job
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import results_in
 
-#: For a shard: where each piece's answers go, and its `user`, `item` and columns to pass through.
-Pieces = Callable[[Parts, Location, int], Iterator[tuple[Location, pa.Table]]]
+#: For a shard: where each bundle's answers go, and its `user`, `item` and columns to pass through.
+Bundles = Callable[[Snapshot, Location, int], Iterator[tuple[Location, pa.Table]]]
 
 SESSION = "prag session"  # a column of the items that each pair's user has just seen
 
@@ -32,48 +32,55 @@ SUMMARY = (
 
 def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
     def work(out: Location) -> Counts:
-        catalogue = run.parts.catalogue
-        shards = catalogue.shards_of(catalogue.part == TEST)
+        corpus = run.snapshot.corpus
+        shards = corpus.shards_of(corpus.part == TEST)
         if not shards:
-            (out / "explanations" / part(0)).write_table(to_table([]))
-        return _explain(run, run.parts, _test_pieces, polarity, shards, out)
+            (out / "explanations" / shard_file(0)).write_table(to_table([]))
+        return _explain(run, run.snapshot, _test_bundles, polarity, shards, out)
 
     run.stage("explain", work, SUMMARY.format_map, polarity)
     clear_old_wordings(run)
 
 
 def clear_old_wordings(run: Run) -> None:
-    current = run.parts.wordings
+    current = run.snapshot.wordings
     for folder in results_in(run.workspace.root / "stages" / "wordings"):
         if folder != current:
             folder.remove()
 
 
-def explain_file(run: Run, source: Source, target: Location, polarity: Wanted) -> None:
+def explain_file(run: Run, source: Source, destination: Location, polarity: Wanted) -> None:
     counts: Counts = {}
 
-    def answer(models: Mapping[str, Parts], out: Location) -> Iterator[pa.RecordBatch]:
+    def answer(models: Mapping[str, Snapshot], out: Location) -> Iterator[pa.RecordBatch]:
         counts.update(answer_pairs(run, models["explainer"], source, polarity, out))
         return pairs.gather((out / "answered").children())
 
-    run_job(run, ["explainer"], source, target, polarity, answer)
-    run.say("explain", f"{SUMMARY.format_map(counts)}; written to {target}")
+    run_job(run, ["explainer"], source, destination, polarity, answer)
+    run.say("explain", f"{SUMMARY.format_map(counts)}; written to {destination}")
     run.tracker.log("pairs", counts)
 
 
-def answer_pairs(run: Run, parts: Parts, source: Source, polarity: Wanted, out: Location) -> Counts:
-    """Leaves pieces for `pairs.gather` in `out/answered`."""
+def answer_pairs(
+    run: Run, snapshot: Snapshot, source: Source, polarity: Wanted, out: Location
+) -> Counts:
+    """Leaves bundles for `pairs.gather` in `out/answered`."""
     if not (note := out / "tasks.json").exists():
-        note.write_json(pairs.scatter(source, parts.catalogue, EXPLANATIONS.names, out / "asked"))
-    return _explain(run, parts, _file_pieces, polarity, note.read_json(), out)
+        note.write_json(pairs.scatter(source, snapshot.corpus, EXPLANATIONS.names, out / "asked"))
+    return _explain(run, snapshot, _file_bundles, polarity, note.read_json(), out)
 
 
 def _explain(
-    run: Run, parts: Parts, pieces: Pieces, polarity: Wanted, shards: list[int], out: Location
+    run: Run,
+    snapshot: Snapshot,
+    bundles: Bundles,
+    polarity: Wanted,
+    shards: list[int],
+    out: Location,
 ) -> Counts:
     from prag_ray.runtime.shards import map_shards
 
-    worker = partial(_explainer, parts, pieces, polarity, out)
+    worker = partial(_explainer, snapshot, bundles, polarity, out)
     reports = map_shards(run, "explain", worker, shards, out, run.settings.compute.device)
     if aside := sum(report.get("aside", 0) for report in reports):
         run.say("warning", f"{aside:,} pairs killed their actors, and have the reason 'set aside'")
@@ -81,9 +88,14 @@ def _explain(
 
 
 def _explainer(
-    parts: Parts, pieces: Pieces, polarity: Wanted, out: Location, device: Device, threads: int
+    snapshot: Snapshot,
+    bundles: Bundles,
+    polarity: Wanted,
+    out: Location,
+    device: Device,
+    threads: int,
 ) -> Callable[[int], Counter[str]]:
-    explainer = parts.explainer(device, threads)
+    explainer = snapshot.explainer(device, threads)
 
     def probe(requests: list[Request], rows: slice) -> None:
         explainer.explain(requests[rows])
@@ -91,7 +103,7 @@ def _explainer(
 
     def work(shard: int) -> Counter[str]:
         counts = Counter[str]()
-        for file, asked in pieces(parts, out, shard):
+        for file, asked in bundles(snapshot, out, shard):
             if not file.exists():
                 read = asked.select(
                     [n for n in ("user", "item", SESSION) if n in asked.schema.names]
@@ -128,13 +140,17 @@ def _set_aside(request: Request) -> Explanation:
     return Explanation(request.user, request.item, None, polarity, reason="set aside")
 
 
-def _test_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
-    catalogue = parts.catalogue
-    tests = catalogue.reviews(shard).filter(catalogue.part[catalogue.rows(shard)] == TEST)
+def _test_bundles(
+    snapshot: Snapshot, out: Location, shard: int
+) -> Iterator[tuple[Location, pa.Table]]:
+    corpus = snapshot.corpus
+    tests = corpus.reviews(shard).filter(corpus.part[corpus.rows(shard)] == TEST)
     asked = tests.group_by(["user", "item"], use_threads=False).aggregate([])
-    yield out / "explanations" / part(shard), asked
+    yield out / "explanations" / shard_file(shard), asked
 
 
-def _file_pieces(parts: Parts, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
-    for piece in (out / "asked" / str(shard)).children():
-        yield out / "answered" / piece.name, piece.read_table()
+def _file_bundles(
+    snapshot: Snapshot, out: Location, shard: int
+) -> Iterator[tuple[Location, pa.Table]]:
+    for bundle in (out / "asked" / str(shard)).children():
+        yield out / "answered" / bundle.name, bundle.read_table()

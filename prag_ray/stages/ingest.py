@@ -10,9 +10,9 @@ from prag_ray.data.events.parsing import Events, in_order, read_events
 from prag_ray.data.items.titles import read_titles, titles_table
 from prag_ray.data.read.columns import named
 from prag_ray.data.read.rejects import Rejects
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.erasure import Erased
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.workspace.inputs import Given, Inputs
@@ -42,7 +42,9 @@ def ingest(run: Run, given: Given) -> None:
             inputs = last if same else reviews.fingerprints
             run.stage("ingest", work, _reviews_summary, inputs, sources=reviews.notes)
         if from_reviews or "events" in events:
-            read = {"reviews": run.parts.stages["ingest"]} if from_reviews else events.fingerprints
+            read = (
+                {"reviews": run.snapshot.stages["ingest"]} if from_reviews else events.fingerprints
+            )
             work = partial(_events, run, events)
             run.stage("events", work, _events_summary, read, sources=events.notes)
         else:
@@ -84,7 +86,7 @@ def _reviews(run: Run, inputs: Inputs, updated: bool, same: bool, out: Location)
     erased = Erased(workspace.folder("erased") if "erased" in workspace.stages else None)
     if updated and "ingest" in workspace.damaged:
         run.say("warning", "the reviews that updates have added are lost. Add them again")
-    elif updated and (count := (old := Catalogue(workspace.folder("ingest"))).added.sum()):
+    elif updated and (count := (old := Corpus(workspace.folder("ingest"))).added.sum()):
         if same:
             of_shards = (rows[old.added[rows]] for rows in map(old.rows, range(old.shards)))
             added = (old.take(rows) for rows in of_shards if len(rows))
@@ -111,13 +113,13 @@ def _events(run: Run, inputs: Inputs, out: Location) -> Counts:
             both = pa.concat_tables(t.select(["session", "item", "time"]) for t in (events, tests))
             events, tests = in_order(both, "session"), None
         counts = write_log(events, tests, config, data.split != "none", out)
-        Location.of(f"{scratch}/rejected").copy_to(out / "rejected_events" / part(0))
+        Location.of(f"{scratch}/rejected").copy_to(out / "rejected_events" / shard_file(0))
     return counts | {"columns": columns, "rejected": dict(reject.counts)}
 
 
 def _from_reviews(run: Run) -> Events:
     """Each user's reviews are one session."""
-    files = (run.parts.folder("ingest") / "reviews").children()
+    files = (run.snapshot.folder("ingest") / "reviews").children()
     reviews = pa.concat_tables(file.read_table(["user", "item", "time"]) for file in files)
     if untimed := reviews["time"].null_count:
         raise UserError(
@@ -131,14 +133,16 @@ def _from_reviews(run: Run) -> Events:
 
 def _items(run: Run, out: Location) -> Counts:
     def read(stage: str, name: str) -> dict[str, list[str]]:
-        found = stage in run.parts.stages
-        return (run.parts.folder(stage) / name).read_table().to_pydict() if found else {"item": []}
+        found = stage in run.snapshot.stages
+        return (
+            (run.snapshot.folder(stage) / name).read_table().to_pydict() if found else {"item": []}
+        )
 
     reviewed, clicked = (read(stage, "items.parquet")["item"] for stage in ("ingest", "events"))
     titled = read("titles", "titles.parquet")
     titles = dict(zip(titled["item"], titled.get("title", ()), strict=True))
     known = dict.fromkeys([*reviewed, *clicked])
-    (out / "items" / part(0)).write_table(titles_table(known | titles))
+    (out / "items" / shard_file(0)).write_table(titles_table(known | titles))
     counts = {"items": len(known), "titled": len(known.keys() & titles)}
     if reviewed and clicked:
         counts |= {"clicked": len(clicked), "shared": len(reviewed) + len(clicked) - len(known)}

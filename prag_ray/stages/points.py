@@ -11,11 +11,11 @@ from prag_ray.data.reviews.passages import readable
 from prag_ray.data.reviews.revision import Lineage
 from prag_ray.data.storage.cache import cached
 from prag_ray.data.storage.hashes import digest
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.workspace.plan import recipe
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 RATED_PASSAGES = 8000  # of each polarity, at most
 RATED_SHARDS = 64
@@ -27,14 +27,14 @@ def find_points(run: Run) -> None:
     def work(out: Location) -> Counts:
         from prag_ray.runtime.shards import map_shards
 
-        fitter = partial(_fitter, run.parts, out)
+        fitter = partial(_fitter, run.snapshot, out)
         map_shards(run, "points", fitter, [0], out / "fit", run.settings.compute.device)
         return _group(run, None, False, out)
 
     run.stage("points", work, _SUMMARY)
 
 
-def carry_points(run: Run, earlier: Parts, keep_wordings: bool) -> None:
+def carry_points(run: Run, earlier: Snapshot, keep_wordings: bool) -> None:
     def work(out: Location) -> Counts:
         for file in filter(Location.is_file, earlier.folder("points").children()):
             file.copy_to(out / file.name)
@@ -43,12 +43,12 @@ def carry_points(run: Run, earlier: Parts, keep_wordings: bool) -> None:
     run.stage("points", work, _SUMMARY, {"carried": earlier.stages["points"]})
 
 
-def _group(run: Run, earlier: Parts | None, keep_wordings: bool, out: Location) -> Counts:
+def _group(run: Run, earlier: Snapshot | None, keep_wordings: bool, out: Location) -> Counts:
     from prag_ray.runtime.shards import map_shards
 
-    parts = run.parts
-    worker = partial(_grouper, parts, earlier, keep_wordings, out)
-    reports = map_shards(run, "points", worker, range(parts.catalogue.shards), out, "cpu")
+    snapshot = run.snapshot
+    worker = partial(_grouper, snapshot, earlier, keep_wordings, out)
+    reports = map_shards(run, "points", worker, range(snapshot.corpus.shards), out, "cpu")
     counts = {name: sum(report[name] for report in reports) for name in reports[0]}
     if not any(counts.values()):
         run.say(
@@ -59,24 +59,26 @@ def _group(run: Run, earlier: Parts | None, keep_wordings: bool, out: Location) 
     return counts
 
 
-def _fitter(parts: Parts, out: Location, device: Device, threads: int) -> Callable[[int], None]:
+def _fitter(
+    snapshot: Snapshot, out: Location, device: Device, threads: int
+) -> Callable[[int], None]:
     from prag_ray.encode.embeddings import vectors_of
     from prag_ray.encode.encoder import Encoder
     from prag_ray.evidence.classifiers import Classifiers
     from prag_ray.evidence.examples import bundled_passages
 
     def work(_: int) -> None:
-        bundled, config = bundled_passages(), parts.settings.encoder
+        bundled, config = bundled_passages(), snapshot.settings.encoder
 
         def encode(file: Path) -> None:
             with file.open("wb") as stream:
                 np.save(stream, Encoder(config, device, threads).encode([p.text for p in bundled]))
 
-        key = digest(recipe(parts.settings, ("encoder",)), device, bundled)
+        key = digest(recipe(snapshot.settings, ("encoder",)), device, bundled)
         vectors = np.load(cached(f"passages/{key}", encode))
-        rated = _rated_sample(parts)
+        rated = _rated_sample(snapshot)
         texts = [readable(quote) for quote in rated["quote"].to_pylist()]
-        liked = parts.catalogue.rating[rated["row"].to_numpy()] > parts.catalogue.scale.midpoint
+        liked = snapshot.corpus.rating[rated["row"].to_numpy()] > snapshot.corpus.scale.midpoint
         classifiers = Classifiers.fit(bundled, vectors, texts, vectors_of(rated), liked)
         classifiers.save(out)
         (out / "floor.json").write_json(classifiers.floor)
@@ -84,13 +86,13 @@ def _fitter(parts: Parts, out: Location, device: Device, threads: int) -> Callab
     return work
 
 
-def _rated_sample(parts: Parts) -> pa.Table:
+def _rated_sample(snapshot: Snapshot) -> pa.Table:
     """Passages of good reviews and of bad ones, from a sample of the shards."""
-    catalogue, rng, tables = parts.catalogue, np.random.default_rng(parts.settings.seed), []
-    shards = rng.permutation(catalogue.shards)[:RATED_SHARDS]
+    corpus, rng, tables = snapshot.corpus, np.random.default_rng(snapshot.settings.seed), []
+    shards = rng.permutation(corpus.shards)[:RATED_SHARDS]
     for shard in shards.tolist():
-        passages = parts.embeddings.passages(shard)
-        signs = np.sign(catalogue.rating[passages["row"].to_numpy()] - catalogue.scale.midpoint)
+        passages = snapshot.embeddings.passages(shard)
+        signs = np.sign(corpus.rating[passages["row"].to_numpy()] - corpus.scale.midpoint)
         for sign in (1, -1):
             chosen = rng.permutation(np.flatnonzero(signs == sign))[: RATED_PASSAGES // len(shards)]
             tables.append(passages.take(chosen))
@@ -98,33 +100,40 @@ def _rated_sample(parts: Parts) -> pa.Table:
 
 
 def _grouper(
-    parts: Parts, earlier: Parts | None, wordings: bool, out: Location, device: Device, threads: int
+    snapshot: Snapshot,
+    earlier: Snapshot | None,
+    wordings: bool,
+    out: Location,
+    device: Device,
+    threads: int,
 ) -> Callable[[int], Counts]:
-    """In an update, only the items that have changed since the `earlier` parts are grouped."""
+    """In an update, only the items that have changed since the `earlier` snapshot are grouped."""
     from prag_ray.evidence.classifiers import Classifiers
     from prag_ray.evidence.grouping import Grouper
     from prag_ray.evidence.points import renumbered
     from prag_ray.wording.memo import carry_memos
 
-    settings, catalogue, embeddings = parts.settings, parts.catalogue, parts.embeddings
-    grouper = Grouper(catalogue, Classifiers.load(out), settings.points, settings.reader.languages)
-    lineage = earlier and Lineage.load(parts.folder("ingest"))
+    settings, corpus, embeddings = snapshot.settings, snapshot.corpus, snapshot.embeddings
+    grouper = Grouper(corpus, Classifiers.load(out), settings.points, settings.reader.languages)
+    lineage = earlier and Lineage.load(snapshot.folder("ingest"))
 
     def work(shard: int) -> Counts:
-        rows, tables = catalogue.sample(shard), []
+        rows, tables = corpus.sample(shard), []
         if earlier and lineage:
-            rows, was = rows[np.isin(catalogue.item[rows], lineage.touched)], lineage.shards[shard]
+            rows, was = rows[np.isin(corpus.item[rows], lineage.touched)], lineage.shards[shard]
             tables.append(
-                renumbered((earlier.folder("points") / "points" / part(was)).read_table(), lineage)
+                renumbered(
+                    (earlier.folder("points") / "points" / shard_file(was)).read_table(), lineage
+                )
             )
             if wordings:
-                cited = catalogue.reviews(shard)["review_id"]
-                carry_memos(earlier.wordings, was, parts.wordings, shard, cited)
+                cited = corpus.reviews(shard)["review_id"]
+                carry_memos(earlier.wordings, was, snapshot.wordings, shard, cited)
         tables.append(
-            grouper.points(embeddings.of(rows[catalogue.evidence[rows]]), embeddings.by_piece)
+            grouper.points(embeddings.of(rows[corpus.evidence[rows]]), embeddings.by_piece)
         )
         points = pa.concat_tables(table.cast(tables[-1].schema) for table in tables).sort_by("item")
-        (out / "points" / part(shard)).write_table(points)
+        (out / "points" / shard_file(shard)).write_table(points)
         positive = int(points["positive"].to_numpy().sum())
         return {"positive": positive, "negative": len(points) - positive}
 

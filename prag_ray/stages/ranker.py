@@ -12,7 +12,7 @@ from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.workspace.snapshot import FITTED_ON, Parts
+from prag_ray.workspace.snapshot import FITTED_ON, Snapshot
 
 if TYPE_CHECKING:
     from prag_ray.learn.loop import Training
@@ -27,16 +27,16 @@ def train_recommender(run: Run) -> None:
     _train_gru(run, "refit")
 
 
-def validation(parts: Parts) -> tuple[Sessions, Sessions]:
+def validation(snapshot: Snapshot) -> tuple[Sessions, Sessions]:
     """The latest validation sessions, over the training items: those that tune, and the jury."""
-    valid = parts.log.sessions(VALID).among(parts.log.counts(TRAIN) > 0)
+    valid = snapshot.log.sessions(VALID).among(snapshot.log.counts(TRAIN) > 0)
     later = np.cumsum(valid.lengths()[::-1] - 1)[::-1] - valid.lengths() + 1
-    valid = valid.where(later < parts.settings.ranker.targets)
+    valid = valid.where(later < snapshot.settings.ranker.targets)
     jury = np.arange(len(valid)) % JURY_EVERY == 0
     return valid.where(~jury), valid.where(jury)
 
 
-def pieces(sessions: Sessions) -> list[Sessions]:
+def in_shards(sessions: Sessions) -> list[Sessions]:
     """Runs of sessions with about `SHARD_TARGETS` targets."""
     targets = sessions.lengths() - 1
     shards = (np.cumsum(targets) - targets) // SHARD_TARGETS
@@ -55,15 +55,15 @@ def _train_gru(run: Run, stage: str) -> None:
     def work(out: Location) -> Counts:
         from prag_ray.runtime import training
 
-        return training.train(run, stage, partial(_gru_training, run.parts, stage), out)
+        return training.train(run, stage, partial(_gru_training, run.snapshot, stage), out)
 
     run.stage(stage, work, "GRU4Rec on {events:,} events, {epochs} epochs".format_map)
 
 
-def _gru_training(parts: Parts, stage: str) -> "Training":
+def _gru_training(snapshot: Snapshot, stage: str) -> "Training":
     from prag_ray.sessions.gru.training import GruTraining
 
-    log, settings = parts.log, parts.settings
+    log, settings = snapshot.log, snapshot.settings
     sessions = log.sessions(*FITTED_ON[stage])
     return GruTraining(
         sessions, len(log.items), settings.gru4rec, settings.seed, settings.compute.device
@@ -74,13 +74,13 @@ def _tune(run: Run, out: Location) -> Counts:
     from prag_ray.runtime.shards import map_shards
     from prag_ray.sessions.propensity import fit_gamma
 
-    parts = run.parts
+    snapshot = run.snapshot
     if not (out / "choices.json").exists():
-        gamma = fit_gamma(parts.log.counts(TRAIN))
-        tuning, jury = (len(pieces(sessions)) for sessions in validation(parts))
+        gamma = fit_gamma(snapshot.log.counts(TRAIN))
+        tuning, jury = (len(in_shards(sessions)) for sessions in validation(snapshot))
         shards = range(tuning + jury)
-        map_shards(run, "ranker", partial(_replayer, parts, gamma, out), shards, out, "cpu")
-        worker = partial(_chooser, parts, shards[:tuning], shards[tuning:], out)
+        map_shards(run, "ranker", partial(_replayer, snapshot, gamma, out), shards, out, "cpu")
+        worker = partial(_chooser, snapshot, shards[:tuning], shards[tuning:], out)
         [choices] = map_shards(run, "ranker", worker, [0], out / "fit", "cpu")
         (out / "choices.json").write_json(choices | {"gamma": gamma})
     (out / "trials").remove()
@@ -88,25 +88,28 @@ def _tune(run: Run, out: Location) -> Counts:
 
 
 def _replayer(
-    parts: Parts, gamma: float, out: Location, device: Device, threads: int
+    snapshot: Snapshot, gamma: float, out: Location, device: Device, threads: int
 ) -> Callable[[int], None]:
     from prag_ray.sessions.slates import Slates
     from prag_ray.sessions.trials import for_tuning
 
-    scorers = parts.scorers("gru4rec", gamma)
-    slates, work = Slates(scorers), [p for sessions in validation(parts) for p in pieces(sessions)]
+    scorers = snapshot.scorers("gru4rec", gamma)
+    slates, work = (
+        Slates(scorers),
+        [p for sessions in validation(snapshot) for p in in_shards(sessions)],
+    )
     return lambda n: write_trials(out / "trials", n, for_tuning(scorers, slates, work[n]))
 
 
 def _chooser(
-    parts: Parts, tuning: range, jury: range, out: Location, device: Device, threads: int
+    snapshot: Snapshot, tuning: range, jury: range, out: Location, device: Device, threads: int
 ) -> Callable[[int], Counts]:
     from prag_ray.sessions.choices import choose
 
     def work(_: int) -> Counts:
         seen, unseen = (read_trials(out / "trials", shards) for shards in (tuning, jury))
         blends, ranker, ndcg = choose(
-            seen, unseen, parts.settings.ranker, parts.settings.seed, threads
+            seen, unseen, snapshot.settings.ranker, snapshot.settings.seed, threads
         )
         if ranker:
             ranker.save(out)

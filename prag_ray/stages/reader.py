@@ -23,41 +23,43 @@ if TYPE_CHECKING:
 NEGATIVE_EVERY = 4  # of the drafts, where the predicted ratings would give too few
 
 
-def write_drafts(run: Run, target: Location) -> None:
+def write_drafts(run: Run, destination: Location) -> None:
     """Drafts for the evidence that random training pairs would be shown, as a CSV file."""
     from prag_ray.data.storage.output import write_csv
     from prag_ray.wording.language_model import LanguageModel
     from prag_ray.wording.tuning.drafts import draft
 
-    target = check_new_csv(target, "--to")
+    destination = check_new_csv(destination, "--to")
     run.require("marginal", "keywords", "points")
-    parts, wanted = run.parts, run.settings.tuning.drafts
-    catalogue, device = parts.catalogue, parts.local_device()
+    snapshot, wanted = run.snapshot, run.settings.tuning.drafts
+    corpus, device = snapshot.corpus, snapshot.local_device()
     rows = np.random.default_rng(run.settings.seed).permutation(
-        np.flatnonzero(catalogue.part == TRAIN)
+        np.flatnonzero(corpus.part == TRAIN)
     )
     requests = [
         Request(
-            catalogue.users[catalogue.user[row]],
-            catalogue.items[catalogue.item[row]],
+            corpus.users[corpus.user[row]],
+            corpus.items[corpus.item[row]],
             "positive" if (number + 1) % NEGATIVE_EVERY else "negative",
         )
         for number, row in enumerate(rows[: 4 * wanted])
     ]
-    _, candidates = parts.explainer(device).candidates(requests)
+    _, candidates = snapshot.explainer(device).candidates(requests)
     firsts = {
-        points[0].evidence: points[0] for points in candidates if points and points[0].readable
+        points[0].evidence: points[0] for points in candidates if points and points[0].rewordable
     }
     points, drafts = list(firsts.values())[:wanted], []
     with run.progress("draft") as show:
-        for example in draft(LanguageModel(run.settings.reader, parts.adapter()), points, device):
+        for example in draft(
+            LanguageModel(run.settings.reader, snapshot.adapter()), points, device
+        ):
             drafts.append(example)
             show("drafts", len(drafts), len(points))
     table = to_table(drafts)
-    write_csv(table.schema, table.to_batches(), target)
+    write_csv(table.schema, table.to_batches(), destination)
     run.say(
         "draft",
-        f"{len(drafts)} in {target}. Correct the column 'text', then use `prag reader tune`.",
+        f"{len(drafts)} in {destination}. Correct the column 'text', then use `prag reader tune`.",
     )
 
 

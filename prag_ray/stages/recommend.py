@@ -9,7 +9,7 @@ import pyarrow as pa
 from prag_ray.data.events.parsing import codes, read_events
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import pairs
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS
 from prag_ray.retrieve.config import SESSION_ITEMS
@@ -17,28 +17,32 @@ from prag_ray.runtime.jobs import run_job
 from prag_ray.runtime.run import Run
 from prag_ray.stages.explain import SESSION, SUMMARY, answer_pairs
 from prag_ray.workspace.destinations import LISTS
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 SHARD_SESSIONS = 2500
 
 
-def recommend_file(run: Run, source: Source, target: Location, k: int, explain: bool) -> None:
+def recommend_file(run: Run, source: Source, destination: Location, k: int, explain: bool) -> None:
     from prag_ray.runtime.shards import map_shards
 
     settings, said = run.settings, dict[str, str]()
     reading = settings.data.dates, settings.events.idle_minutes
 
-    def answer(models: Mapping[str, Parts], out: Location) -> Iterator[pa.RecordBatch]:
+    def answer(models: Mapping[str, Snapshot], out: Location) -> Iterator[pa.RecordBatch]:
         events, _ = read_events(source, *reading, source.refuse, asking=True)
-        parts, sessions = models["recommender"], codes(events["session"])
-        said["recommend"] = f"{sessions[-1] + 1:,} sessions, by {parts.served}; written to {target}"
+        snapshot, sessions = models["recommender"], codes(events["session"])
+        said["recommend"] = (
+            f"{sessions[-1] + 1:,} sessions, by {snapshot.served}; written to {destination}"
+        )
         shards = range(sessions[-1] // SHARD_SESSIONS + 1)
         for shard in shards:
             start, end = sessions.searchsorted(np.array([shard, shard + 1]) * SHARD_SESSIONS)
-            (out / "sessions" / part(shard)).write_table(events.slice(start, end - start))
-        map_shards(run, "recommend", partial(_worker, parts, k, out), shards, out, "cpu")
+            (out / "sessions" / shard_file(shard)).write_table(events.slice(start, end - start))
+        map_shards(run, "recommend", partial(_worker, snapshot, k, out), shards, out, "cpu")
         if not explain:
-            tables = ((out / "lists" / part(shard)).read_table(LISTS.names) for shard in shards)
+            tables = (
+                (out / "lists" / shard_file(shard)).read_table(LISTS.names) for shard in shards
+            )
             return (batch for table in tables for batch in table.to_batches())
         answers, lists = out / "explained", Source((out / "lists").uri)
         counts = answer_pairs(run, models["explainer"], lists, "positive", answers)
@@ -46,17 +50,17 @@ def recommend_file(run: Run, source: Source, target: Location, k: int, explain: 
         return map(_nested, pairs.gather((answers / "answered").children()))
 
     names = ["recommender", "explainer"] if explain else ["recommender"]
-    run_job(run, names, source, target, [k, *reading], answer)
+    run_job(run, names, source, destination, [k, *reading], answer)
     run.say("recommend", said["recommend"])
 
 
 def _worker(
-    parts: Parts, k: int, out: Location, device: Device, threads: int
+    snapshot: Snapshot, k: int, out: Location, device: Device, threads: int
 ) -> Callable[[int], None]:
-    recommender = parts.recommender()
+    recommender = snapshot.recommender()
 
     def work(shard: int) -> None:
-        events, rows = (out / "sessions" / part(shard)).read_table(), []
+        events, rows = (out / "sessions" / shard_file(shard)).read_table(), []
         sessions: dict[str, list[dict[str, str]]] = {}
         for event in events.to_pylist():
             sessions.setdefault(event["session"], []).append(event)
@@ -69,7 +73,7 @@ def _worker(
                 for rank, (item, score) in enumerate(recommender.recommend(items, k), 1)
             ]
         schema = pa.schema([*LISTS, ("user", pa.string()), (SESSION, pa.list_(pa.string()))])
-        (out / "lists" / part(shard)).write_table(pa.Table.from_pylist(rows, schema))
+        (out / "lists" / shard_file(shard)).write_table(pa.Table.from_pylist(rows, schema))
 
     return work
 

@@ -25,20 +25,20 @@ def _write(run: Run, out: Location) -> Counts:
     from prag_ray.report.page import render
     from prag_ray.report.study import study_charts
 
-    parts, charts = run.parts, {}
-    counts = {stage: run.workspace.stages[stage]["counts"] for stage in parts.stages}
-    for stage in (stage for stage in CURVES if stage in parts.stages):
-        result = (parts.folder(stage) / "result.json").read_json()
+    snapshot, charts = run.snapshot, {}
+    counts = {stage: run.workspace.stages[stage]["counts"] for stage in snapshot.stages}
+    for stage in (stage for stage in CURVES if stage in snapshot.stages):
+        result = (snapshot.folder(stage) / "result.json").read_json()
         charts[CURVES[stage]] = loss_chart(result["curve"], result["best_epoch"])
     if relevance := counts.get("marginal", {}).get("relevance"):
         charts["Marginalisation"] = line_chart(
-            {"validation relevance": relevance}, "strength", parts.strength
+            {"validation relevance": relevance}, "strength", snapshot.strength
         )
-    metrics = (parts.folder("evaluate") / "metrics.json").read_json()
-    examples = sample_pairs(run, out) if "explain" in parts.stages else []
-    sessions = sample_sessions(run, out) if "replay" in parts.stages else []
+    metrics = (snapshot.folder("evaluate") / "metrics.json").read_json()
+    examples = sample_pairs(run, out) if "explain" in snapshot.stages else []
+    sessions = sample_sessions(run, out) if "replay" in snapshot.stages else []
     (out / "examples.json").write_json({"pairs": examples, "sessions": sessions})
-    compared = "compare" in parts.stages and parts.folder("compare") / "figures.json"
+    compared = "compare" in snapshot.stages and snapshot.folder("compare") / "figures.json"
     page = render(
         name=run.workspace.root.name,
         counts=counts,

@@ -12,7 +12,7 @@ from prag_ray.encode.config import Device
 from prag_ray.learn.config import Schedule
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.points import find_points
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from prag_ray.learn.loop import Lesson
@@ -33,16 +33,16 @@ def train_explainer(run: Run) -> None:
 
 def train_mirror(run: Run) -> None:
     """The retriever tied to the other side, which agreement@5 compares with the main one."""
-    if "mirror" in run.parts.stages and run.workspace.stages["retriever"]["inputs"]:
+    if "mirror" in run.snapshot.stages and run.workspace.stages["retriever"]["inputs"]:
         return  # an update has carried both over
     _fit(run, "mirror", partial(_retriever_lesson, mirror=True), run.settings.retriever)
 
 
-def _fit(run: Run, stage: str, lesson: Callable[[Parts], "Lesson"], schedule: Schedule) -> None:
+def _fit(run: Run, stage: str, lesson: Callable[[Snapshot], "Lesson"], schedule: Schedule) -> None:
     def work(out: Location) -> Counts:
         from prag_ray.runtime import training
 
-        return training.teach(run, stage, partial(lesson, run.parts), schedule, out)
+        return training.teach(run, stage, partial(lesson, run.snapshot), schedule, out)
 
     def summary(counts: Counts) -> str:
         recall = f", recall@5 {counts['recall_at_5']:.3f}" if "recall_at_5" in counts else ""
@@ -51,37 +51,37 @@ def _fit(run: Run, stage: str, lesson: Callable[[Parts], "Lesson"], schedule: Sc
     run.stage(stage, work, summary)
 
 
-def _retriever_lesson(parts: Parts, mirror: bool = False) -> "Lesson":
+def _retriever_lesson(snapshot: Snapshot, mirror: bool = False) -> "Lesson":
     from prag_ray.retrieve.retriever import RetrieverLesson
 
-    config = parts.settings.retriever
+    config = snapshot.settings.retriever
     return RetrieverLesson(
-        parts.catalogue, parts.embeddings, config.mirrored() if mirror else config
+        snapshot.corpus, snapshot.embeddings, config.mirrored() if mirror else config
     )
 
 
-def _keyword_lesson(parts: Parts) -> "Lesson":
+def _keyword_lesson(snapshot: Snapshot) -> "Lesson":
     from prag_ray.retrieve.keywords import KeywordLesson
 
-    settings = parts.settings
-    return KeywordLesson(parts.catalogue, parts.embeddings, settings.keywords, settings.seed)
+    settings = snapshot.settings
+    return KeywordLesson(snapshot.corpus, snapshot.embeddings, settings.keywords, settings.seed)
 
 
 def _choose_strength(run: Run, out: Location) -> Counts:
     from prag_ray.retrieve.strength import STRENGTHS, choose_strength
     from prag_ray.runtime.shards import map_shards
 
-    parts, config = run.parts, run.settings.marginal
+    snapshot, config = run.snapshot, run.settings.marginal
     counts: Counts = {
         "strength": UNTUNED_STRENGTH if config.strength == "auto" else config.strength
     }
     if config.strength == "auto":
-        valid = np.flatnonzero(parts.catalogue.part == VALID)
+        valid = np.flatnonzero(snapshot.corpus.part == VALID)
         rows = np.sort(
             np.random.default_rng(run.settings.seed).permutation(valid)[: config.tuning_pairs]
         )
-        shards = parts.catalogue.shards_of(rows)
-        worker = partial(_relevance, parts, rows)
+        shards = snapshot.corpus.shards_of(rows)
+        worker = partial(_relevance, snapshot, rows)
         reports = map_shards(run, "marginal", worker, shards, out, run.settings.compute.device)
         if pairs := [pair for report in reports for pair in report]:
             relevance = np.mean(pairs, axis=0)
@@ -94,23 +94,23 @@ def _choose_strength(run: Run, out: Location) -> Counts:
 
 
 def _relevance(
-    parts: Parts, rows: np.ndarray, device: Device, threads: int
+    snapshot: Snapshot, rows: np.ndarray, device: Device, threads: int
 ) -> Callable[[int], list[list[float]]]:
     from prag_ray.retrieve.marginal import Marginal
 
-    retriever = parts.retriever("train", device)
-    marginal = Marginal(retriever, parts.settings.marginal, parts.settings.seed)
+    retriever = snapshot.retriever("train", device)
+    marginal = Marginal(retriever, snapshot.settings.marginal, snapshot.settings.seed)
 
     def work(shard: int) -> list[list[float]]:
         from prag_ray.retrieve.strength import relevance_by_strength
 
-        here = np.intersect1d(rows, parts.catalogue.rows(shard))
+        here = np.intersect1d(rows, snapshot.corpus.rows(shard))
         queries = retriever.predict(
-            users := parts.catalogue.user[here], items := parts.catalogue.item[here]
+            users := snapshot.corpus.user[here], items := snapshot.corpus.item[here]
         ).queries
-        passages = parts.embeddings.every_passage(shard, here)
+        passages = snapshot.embeddings.every_passage(shard, here)
         return relevance_by_strength(
-            parts.catalogue, passages, here, queries, marginal.means(users, items)
+            snapshot.corpus, passages, here, queries, marginal.means(users, items)
         )
 
     return work

@@ -12,7 +12,7 @@ from prag_ray.encode.config import Device
 from prag_ray.model import Model
 from prag_ray.runtime.run import Run
 from prag_ray.stages.replay import scored
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 EXAMPLES = 24
 ITEMS = 6  # that are explained where there are no test pairs
@@ -24,22 +24,22 @@ def sample_pairs(run: Run, out: Location) -> list[dict[str, Any]]:
     from prag_ray.report.page import in_context
     from prag_ray.runtime.shards import map_shards
 
-    parts, catalogue = run.parts, run.parts.catalogue
-    rng, examples = np.random.default_rng(parts.settings.seed), []
-    files = (parts.folder("explain") / "explanations").children()
+    snapshot, corpus = run.snapshot, run.snapshot.corpus
+    rng, examples = np.random.default_rng(snapshot.settings.seed), []
+    files = (snapshot.folder("explain") / "explanations").children()
     for number in rng.permutation(len(files))[:EXAMPLES]:
         table = files[number].read_table()
         examples += table.take(
             rng.permutation(len(table))[: max(1, EXAMPLES // len(files))]
         ).to_pylist()
     if not examples:
-        worker, device = partial(_most_reviewed, parts), run.settings.compute.device
+        worker, device = partial(_most_reviewed, snapshot), run.settings.compute.device
         [examples] = map_shards(run, "report", worker, [0], out / "items", device)
-    titles = parts.titles()
+    titles = snapshot.titles()
     for example in examples:
         example["title"] = titles[example["item"]]
-        rows = [catalogue.find(citation["review_id"]) for citation in example["citations"]]
-        texts = catalogue.texts(np.array(rows, int))
+        rows = [corpus.find(citation["review_id"]) for citation in example["citations"]]
+        texts = corpus.texts(np.array(rows, int))
         example["marked"] = [
             (c["review_id"], in_context(text, c["start"], c["end"]))
             for c, text in zip(example["citations"], texts, strict=True)
@@ -48,10 +48,10 @@ def sample_pairs(run: Run, out: Location) -> list[dict[str, Any]]:
 
 
 def _most_reviewed(
-    parts: Parts, device: Device, threads: int
+    snapshot: Snapshot, device: Device, threads: int
 ) -> Callable[[int], list[dict[str, Any]]]:
-    model, counts = Model(lambda _: parts), np.bincount(parts.catalogue.item)
-    items = [parts.catalogue.items[code] for code in np.argsort(-counts, kind="stable")[:ITEMS]]
+    model, counts = Model(lambda _: snapshot), np.bincount(snapshot.corpus.item)
+    items = [snapshot.corpus.items[code] for code in np.argsort(-counts, kind="stable")[:ITEMS]]
     return lambda _: list(map(model.explain, items))
 
 
@@ -60,26 +60,28 @@ def sample_sessions(run: Run, out: Location) -> list[dict[str, Any]]:
     from prag_ray.runtime.shards import map_shards
 
     device = run.settings.compute.device if run.has_reviews else "cpu"
-    return map_shards(run, "report", partial(_lister, run.parts), [0], out, device)[0]
+    return map_shards(run, "report", partial(_lister, run.snapshot), [0], out, device)[0]
 
 
-def _lister(parts: Parts, device: Device, threads: int) -> Callable[[int], list[dict[str, Any]]]:
-    model, sessions = Model(lambda _: parts), scored(parts)[2] or parts.log.sessions(TRAIN)
-    titles = parts.titles()
+def _lister(
+    snapshot: Snapshot, device: Device, threads: int
+) -> Callable[[int], list[dict[str, Any]]]:
+    model, sessions = Model(lambda _: snapshot), scored(snapshot)[2] or snapshot.log.sessions(TRAIN)
+    titles = snapshot.titles()
 
     def title(item: str) -> str:
         return titles[item] or item
 
     def example(number: int) -> dict[str, Any]:
         start, end = sessions.starts[number : number + 2]
-        clicks = [parts.log.items[code] for code in sessions.items[start:end][:CLICKS]]
+        clicks = [snapshot.log.items[code] for code in sessions.items[start:end][:CLICKS]]
         listed = model.recommend(
-            clicks, k=LISTED, exclude=clicks, explain="explain" in parts.stages
+            clicks, k=LISTED, exclude=clicks, explain="explain" in snapshot.stages
         )
         return {
             "session": list(map(title, clicks)),
             "next": [found | {"title": title(found["item"])} for found in listed],
         }
 
-    chosen = np.random.default_rng(parts.settings.seed).permutation(len(sessions))[:SESSIONS]
+    chosen = np.random.default_rng(snapshot.settings.seed).permutation(len(sessions))[:SESSIONS]
     return lambda _: list(map(example, chosen))

@@ -1,4 +1,4 @@
-"""`prag update`: adds and erases reviews, and carries the trained parts over to the result."""
+"""`prag update`: adds and erases reviews, and carries the trained weights over to the result."""
 
 import tempfile
 from collections.abc import Callable
@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.read.source import Source
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.erasure import Erased
 from prag_ray.data.reviews.ingest import ingest
 from prag_ray.data.reviews.revision import Lineage, revise
 from prag_ray.data.storage.hashes import digest
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 from prag_ray.retrieve.config import IDS
 from prag_ray.runtime import registry
@@ -26,7 +26,7 @@ from prag_ray.stages.ingest import list_items, set_aside
 from prag_ray.stages.points import carry_points
 from prag_ray.stages.report import report
 from prag_ray.workspace.plan import MODELS
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 
 def update(run: Run, add: Source | None, remove: Source | None) -> None:
@@ -34,16 +34,16 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
     if not add and not remove:
         raise UserError("Nothing to do. Give --add FILE, --remove FILE or both.")
     run.require(*MODELS["explainer"].needs)
-    old, before = run.parts, dict(run.workspace.stages)
+    old, before = run.snapshot, dict(run.workspace.stages)
     erased = Erased(old.folder("erased") if "erased" in old.stages else None)
     known = len(erased.hashes)
-    rows, unknown = erased.take(remove, old.catalogue) if remove else (np.zeros(0, int), 0)
-    gone = old.catalogue.id_hashes[rows].tolist()
+    rows, unknown = erased.take(remove, old.corpus) if remove else (np.zeros(0, int), 0)
+    gone = old.corpus.id_hashes[rows].tolist()
 
     with tempfile.TemporaryDirectory() as scratch:
         new = _read(run, add, erased, Location.of(scratch)) if add else None
         if len(erased.hashes) > known or (
-            new and not np.isin(new.id_hashes, old.catalogue.id_hashes).all()
+            new and not np.isin(new.id_hashes, old.corpus.id_hashes).all()
         ):
             with run.workspace.together(run.settings):
                 _note_what_is_due(run, old, gone if remove else None)
@@ -102,7 +102,7 @@ def finish_erasure(run: Run) -> None:
     run.workspace.remember(run.settings)
 
 
-def _note_what_is_due(run: Run, old: Parts, gone: list[int] | None) -> None:
+def _note_what_is_due(run: Run, old: Snapshot, gone: list[int] | None) -> None:
     """Committed with the change, so that an update which is killed after it can be finished."""
     manifest = run.workspace.manifest
     built = (name for name in ("explain", "evaluate", "report") if name in old.stages)
@@ -111,9 +111,9 @@ def _note_what_is_due(run: Run, old: Parts, gone: list[int] | None) -> None:
         manifest["erasing"] = manifest.get("erasing", []) + gone
 
 
-def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Catalogue | None:
+def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Corpus | None:
     config = run.settings.data.model_copy(
-        update={"split": "none", "scale": run.parts.catalogue.scale}
+        update={"split": "none", "scale": run.snapshot.corpus.scale}
     )
     counts = ingest(source, config, run.settings.seed, scratch, erased, may_be_erased=True)
     had_users = "user" in run.workspace.stages["ingest"]["counts"]["columns"]
@@ -124,7 +124,7 @@ def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Catalo
         )
     for note in set_aside(counts):
         run.say("update", note)
-    return Catalogue(scratch) if counts["reviews"] else None
+    return Corpus(scratch) if counts["reviews"] else None
 
 
 def _save(erased: Erased, out: Location) -> Counts:
@@ -133,33 +133,33 @@ def _save(erased: Erased, out: Location) -> Counts:
 
 
 def _revise(
-    old: Parts,
+    old: Snapshot,
     rows: np.ndarray,
-    new: Catalogue | None,
+    new: Corpus | None,
     scratch: Location,
     counts: Counts,
     erasing: bool,
     out: Location,
 ) -> Counts:
     """A bad row has no author that could be matched, so an erasure empties them all."""
-    counts = counts | revise(old.catalogue, rows, new, old.settings.data.shard_reviews, out)
+    counts = counts | revise(old.corpus, rows, new, old.settings.data.shard_reviews, out)
     files = (old.folder("ingest") / "rejected").children() + (scratch / "rejected").children()
     for number, file in enumerate(files):
         table = file.read_table()
         if erasing:
             table = table.set_column(2, "content", pa.nulls(len(table), pa.string()))
-        (out / "rejected" / part(number)).write_table(table)
+        (out / "rejected" / shard_file(number)).write_table(table)
     return counts | {"erased": len(rows)}
 
 
-def _carry_models(run: Run, old: Parts, before: dict[str, Counts]) -> None:
+def _carry_models(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
     """Copies the weights. As they are marked as carried, the next `prag train` replaces them."""
-    lineage, catalogue = Lineage.load(run.parts.folder("ingest")), run.parts.catalogue
+    lineage, corpus = Lineage.load(run.snapshot.folder("ingest")), run.snapshot.corpus
 
     def renumber_ids(out: Location) -> None:
         ids = (out / IDS).read_arrays()
         for name, codes in (("users", lineage.users), ("items", lineage.items)):
-            numbers = np.zeros(len(getattr(catalogue, name)) + 1, np.int64)
+            numbers = np.zeros(len(getattr(corpus, name)) + 1, np.int64)
             numbers[codes[codes != UNKNOWN]] = ids[name][:-1][codes != UNKNOWN]
             ids[name] = numbers
         (out / IDS).write_arrays(ids)

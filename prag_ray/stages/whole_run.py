@@ -8,7 +8,7 @@ from prag_ray.data.storage.cache import cached
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
-from prag_ray.runtime.registry import Target, register
+from prag_ray.runtime.registry import Registration, register
 from prag_ray.runtime.run import Run
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import evaluate
@@ -23,7 +23,7 @@ from prag_ray.workspace.inputs import Given
 
 def run_all(run: Run, given: Given, name: str | None = None) -> None:
     """`name` is the model's in the registry, if it is to be registered."""
-    target = None if name is None else Target.parse(name)
+    wanted = None if name is None else Registration.parse(name)
     ingest(run, given)
     if run.has_reviews:
         finish_erasure(run)
@@ -33,8 +33,8 @@ def run_all(run: Run, given: Given, name: str | None = None) -> None:
         explain_test_pairs(run)
     evaluate(run)
     report(run)
-    if target:
-        register(run, target)
+    if wanted:
+        register(run, wanted)
 
 
 def train(run: Run) -> None:

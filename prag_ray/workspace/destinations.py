@@ -34,37 +34,40 @@ _TABLES = [
 ]
 
 
-def check_target(given: Location, source: Source | None = None, flag: str = "--to") -> Location:
+def check_destination(
+    given: Location, source: Source | None = None, flag: str = "--to"
+) -> Location:
     """The place with its links resolved. Only an earlier result may be replaced."""
-    target = given.resolved()
+    destination = given.resolved()
 
     def refuse(why: str) -> UserError:
         return UserError(f"{flag} {given}: {why}. Choose another name.")
 
     if source and any(
-        file.is_same(target) or file.resolved().parent.is_same(target) for file in source.files()
+        file.is_same(destination) or file.resolved().parent.is_same(destination)
+        for file in source.files()
     ):
         raise refuse("that is the input")
-    if is_reserved(target):
+    if is_reserved(destination):
         raise refuse("a workspace keeps its own files there")
-    require_lasting(target)
-    if is_csv(target):
-        if target.exists() and not target.is_file():
+    require_lasting(destination)
+    if is_csv(destination):
+        if destination.exists() and not destination.is_file():
             raise refuse("a folder of that name exists")
-        if target.exists() and not _is_our_csv(target):
+        if destination.exists() and not _is_our_csv(destination):
             raise refuse("holds other data than an earlier result of prag-ray")
-    elif target.is_file() or not all(map(_is_our_part, target.children())):
+    elif destination.is_file() or not all(map(_is_our_part, destination.children())):
         raise UserError(
             f"{flag} {given}: holds other data. Name a new folder, or a file ending in .csv."
         )
-    return target
+    return destination
 
 
 def check_new_csv(given: Location, flag: str) -> Location:
     """For a file that people will fill in."""
     if given.resolved().exists() or not is_csv(given):
         raise UserError(f"{flag} {given}: give a new file that ends in .csv, so no work is lost.")
-    return check_target(given, flag=flag)
+    return check_destination(given, flag=flag)
 
 
 def _is_our_csv(file: Location) -> bool:

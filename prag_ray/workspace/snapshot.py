@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from prag_ray.data.events.sessions import EventLog
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.data.storage.hashes import digest
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
 from prag_ray.errors import Damaged, UserError
 from prag_ray.retrieve.marginal import Marginal, draw
@@ -36,7 +36,7 @@ FITTED_ON = {"gru4rec": (TRAIN,), "refit": (TRAIN, VALID)}
 
 
 @dataclass(frozen=True)
-class Parts:
+class Snapshot:
     """Settings and fingerprints: small enough to send to every actor."""
 
     root: Location
@@ -44,7 +44,7 @@ class Parts:
     stages: dict[str, str]
 
     @classmethod
-    def committed(cls, workspace: Workspace, settings: Settings) -> "Parts":
+    def committed(cls, workspace: Workspace, settings: Settings) -> "Snapshot":
         """The stages as they stand, during a run."""
         return cls(workspace.root, settings, workspace.current(STAGES, settings))
 
@@ -55,7 +55,7 @@ class Parts:
         config: str | None = None,
         changes: Mapping[str, Any] | None = None,
         model: str = "explainer",
-    ) -> "Parts":
+    ) -> "Snapshot":
         """The last whole model. `config` and `changes` may change only how it answers."""
         if not (saved := workspace.manifest["models"].get(model)):
             flag = "--reviews" if model == "explainer" else "--events"
@@ -74,7 +74,7 @@ class Parts:
                 )
         return cls(workspace.root, settings, stages)
 
-    def whole(self) -> "Parts":
+    def whole(self) -> "Snapshot":
         """These, unless one of their files is damaged."""
         for file in filter(None, map(first_damaged, map(self.folder, self.stages))):
             raise Damaged.of(file)
@@ -102,14 +102,14 @@ class Parts:
         return {"root": self.root, "settings": self.settings, "stages": self.stages}
 
     @cached_property
-    def catalogue(self) -> Catalogue:
-        return Catalogue(self.folder("ingest"))
+    def corpus(self) -> Corpus:
+        return Corpus(self.folder("ingest"))
 
     @cached_property
     def embeddings(self) -> "Embeddings":
         from prag_ray.encode.embeddings import Embeddings
 
-        return Embeddings(self.folder("embed"), self.catalogue)
+        return Embeddings(self.folder("embed"), self.corpus)
 
     @property
     def strength(self) -> float:
@@ -120,16 +120,16 @@ class Parts:
         """The one that an update has kept, or else the seeded one."""
         if (kept := self.folder("marginal") / "sample.json").exists():
             return np.array(kept.read_json())
-        owners = getattr(self.catalogue, self.settings.retriever.tie)[self.catalogue.evidence]
+        owners = getattr(self.corpus, self.settings.retriever.tie)[self.corpus.evidence]
         return draw(np.unique(owners).astype(np.int64), self.settings.marginal, self.settings.seed)
 
     def test_sample(self, size: int) -> np.ndarray:
         """Rows of test reviews. A smaller sample is the start of a larger one."""
-        tests = np.flatnonzero(self.catalogue.part == TEST)
+        tests = np.flatnonzero(self.corpus.part == TEST)
         return np.random.default_rng(self.settings.seed).permutation(tests)[:size]
 
     def titles(self) -> dict[str, str | None]:
-        table = (self.folder("items") / "items" / part(0)).read_table().to_pydict()
+        table = (self.folder("items") / "items" / shard_file(0)).read_table().to_pydict()
         return dict(zip(table["item"], table["title"], strict=True))
 
     def local_device(self) -> Device:
@@ -149,7 +149,7 @@ class Parts:
         from prag_ray.retrieve.retriever import Retriever
 
         config = self.settings.retriever.mirrored() if mirror else self.settings.retriever
-        histories = Histories(self.catalogue, self.embeddings, config, scope)
+        histories = Histories(self.corpus, self.embeddings, config, scope)
         return Retriever(
             self.folder("mirror" if mirror else "retriever"), histories, config, device
         )
@@ -184,7 +184,7 @@ class Parts:
             PaperChooser(retriever.histories, estimator, settings.explain)
             if settings.explain.method == "paper"
             else PointChooser(
-                Pools(self.folder("points"), self.catalogue), estimator, settings.explain
+                Pools(self.folder("points"), self.corpus), estimator, settings.explain
             ),
             Wordings(
                 self.wordings, settings.reader, settings.check, self.adapter(), device, threads

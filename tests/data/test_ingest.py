@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from prag_ray import UserError
 from prag_ray.data.config import DataConfig
 from prag_ray.data.read.source import Source
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.ingest import ingest
 from prag_ray.data.storage.location import Location
 
@@ -230,16 +230,16 @@ def test_own_ids_and_split_are_kept(read):
     rows = [(*row, f"00{n}", "test" if n % 7 == 0 else "train") for n, row in enumerate(ROWS)]
     _, reviews, out = read(as_csv(rows, (*HEADER, "review_id", "split")))
     assert {(r["review_id"], r["split"]) for r in reviews} == {row[4:] for row in rows}
-    catalogue = Catalogue(Location.of(out))
-    assert catalogue.evidence.tolist() == [review["split"] == "train" for review in reviews]
-    assert (catalogue.part == 1).sum() == 2  # tuning still has reviews, though the file names none
+    corpus = Corpus(Location.of(out))
+    assert corpus.evidence.tolist() == [review["split"] == "train" for review in reviews]
+    assert (corpus.part == 1).sum() == 2  # tuning still has reviews, though the file names none
 
 
 def test_production_holds_out_a_twentieth_and_cites_everything(read, sample):
     counts, _, out = read(sample[0].read_bytes(), split="none")
     assert counts["test"] == 0
     assert counts["valid"] == pytest.approx(counts["reviews"] / 20, abs=3)
-    assert Catalogue(Location.of(out)).evidence.all()
+    assert Corpus(Location.of(out)).evidence.all()
 
 
 def test_the_split_is_seeded_and_shards_hold_whole_items(read, sample):
@@ -310,4 +310,4 @@ def test_items_and_texts_are_enough(read):
     counts, reviews, out = read(as_csv(rows, ("item", "text")))
     assert (counts["reviews"], counts["users"]) == (400, 200)
     assert {(review["rating"], review["split"]) for review in reviews} == {(None, "train")}
-    assert (Catalogue(Location.of(out)).part == 1).sum() == 20  # tuning still has its share
+    assert (Corpus(Location.of(out)).part == 1).sum() == 20  # tuning still has its share

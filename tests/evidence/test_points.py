@@ -25,14 +25,14 @@ FRENCH = "La chambre est très calme et le lit est vraiment confortable."
 
 
 @pytest.fixture(scope="module")
-def points_of(parts):
-    encoder, classifiers = Encoder(EncoderConfig()), Classifiers.load(parts.folder("points"))
+def points_of(snapshot):
+    encoder, classifiers = Encoder(EncoderConfig()), Classifiers.load(snapshot.folder("points"))
 
     def group(*reviews):
         """Each review is a rating and one sentence, by a user of its own."""
         ratings, texts = zip(*reviews, strict=True)
         rows = np.arange(len(texts))
-        catalogue = SimpleNamespace(
+        corpus = SimpleNamespace(
             user=rows, item=rows * 0, rating=np.array(ratings), scale=Scale(1, 5)
         )
         columns = {
@@ -44,7 +44,7 @@ def points_of(parts):
         passages = pa.table(
             columns | {"quote": texts, "vector": vector_column(encoder.encode(texts))}
         )
-        points = Grouper(catalogue, classifiers, PointsConfig(), ("en",)).points(passages)
+        points = Grouper(corpus, classifiers, PointsConfig(), ("en",)).points(passages)
         return {tuple(sorted(point["authors"])): point for point in points.to_pylist()}
 
     return group
@@ -109,19 +109,19 @@ def test_an_item_reviewed_in_french_has_points_to_quote(points_of):
     }
 
 
-def test_the_editor_passes_over_stories_and_names_and_never_rewords_french(parts, tmp_path):
-    def point(*quotes, readable=True):
+def test_the_editor_passes_over_stories_and_names_and_never_rewords_french(snapshot, tmp_path):
+    def point(*quotes, rewordable=True):
         citations = tuple(Citation(str(n), 0, len(quote), quote) for n, quote in enumerate(quotes))
-        return Point(0, "positive", quotes[:1], (), citations, len(quotes), readable)
+        return Point(0, "positive", quotes[:1], (), citations, len(quotes), rewordable)
 
     story, named = "We flew in on a Monday.", "The guide Maria explains the history clearly."
     good = point("I thought the guide explains the history clearly", named)
-    wordings = Wordings(Location.of(tmp_path), ReaderConfig(), CheckConfig(), parts.adapter())
+    wordings = Wordings(Location.of(tmp_path), ReaderConfig(), CheckConfig(), snapshot.adapter())
     candidates = [
         [point(story), point(named), good],
         [point(story)],
         [],
-        [point(FRENCH, readable=False)],
+        [point(FRENCH, rewordable=False)],
     ]
     first, second, third, french = edit(candidates, wordings, 0.5, outcomes := {})
     assert first.text == "The guide explains the history clearly."

@@ -21,8 +21,8 @@ SENTENCES = {
 
 
 @pytest.fixture(scope="module")
-def explainer(parts):
-    return parts.explainer()
+def explainer(snapshot):
+    return snapshot.explainer()
 
 
 @pytest.fixture(scope="module")
@@ -98,18 +98,20 @@ def test_unknown_users_and_items_get_answers(explainer):
     assert explainer.explain([]) == []
 
 
-def test_a_point_is_worded_once_and_quoted_when_the_check_fails(parts, copy):
-    strict = parts.settings.check.model_copy(update={"threshold": 1.0})
-    parts = replace(
-        parts, root=Location.of(copy), settings=parts.settings.model_copy(update={"check": strict})
+def test_a_point_is_worded_once_and_quoted_when_the_check_fails(snapshot, copy):
+    strict = snapshot.settings.check.model_copy(update={"threshold": 1.0})
+    snapshot = replace(
+        snapshot,
+        root=Location.of(copy),
+        settings=snapshot.settings.model_copy(update={"check": strict}),
     )
     requests = [Request(f"shopper-{n:03d}", "alder-tent") for n in range(40)]
-    answers = (first := parts.explainer()).explain(requests)
+    answers = (first := snapshot.explainer()).explain(requests)
     shown = [answer for answer in answers if answer.text]
     assert len(shown) > 30
     assert all((a.kind, a.text) == ("quoted", a.citations[0].quote) for a in shown)
     assert not any(is_personal(answer.text) for answer in shown)
     assert len({answer.text for answer in shown}) <= first.wordings.save() < 20
 
-    assert (second := parts.explainer()).explain(requests) == answers
+    assert (second := snapshot.explainer()).explain(requests) == answers
     assert second.wordings.save() == 0

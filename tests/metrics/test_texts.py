@@ -48,9 +48,9 @@ def test_agreement_by_hand():
     }
 
 
-def test_only_a_whole_training_sentence_is_entailed_without_the_judge(parts):
-    shard = ShardText(parts.catalogue, parts.embeddings.every_passage(0))
-    row = next(row for row in shard.rows if parts.catalogue.part[row] == TEST)
+def test_only_a_whole_training_sentence_is_entailed_without_the_judge(snapshot):
+    shard = ShardText(snapshot.corpus, snapshot.embeddings.every_passage(0))
+    row = next(row for row in shard.rows if snapshot.corpus.part[row] == TEST)
     sentence, asked = shard.text(shard.pool(row)[0]), []
     records = [{"row": row, "text": text, "judged": True} for text in (sentence, sentence[:-4])]
 
@@ -58,6 +58,6 @@ def test_only_a_whole_training_sentence_is_entailed_without_the_judge(parts):
         asked.extend(claims)
         return [False] * len(claims)
 
-    score_texts(shard, records, Encoder(parts.settings.encoder).encode, refuse)
+    score_texts(shard, records, Encoder(snapshot.settings.encoder).encode, refuse)
     assert [record["entailed"] for record in records] == [True, False]
     assert asked == [sentence[:-4]] * 3

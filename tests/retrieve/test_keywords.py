@@ -22,15 +22,15 @@ def test_top_words_are_rare_or_repeated_content_words():
 
 
 @pytest.mark.parametrize("config", [KeywordConfig(), GPT2], ids=["linear", "gpt2"])
-def test_a_head_learns_and_reloads(parts, tmp_path, config):
+def test_a_head_learns_and_reloads(snapshot, tmp_path, config):
     torch.manual_seed(0)
-    lesson = KeywordLesson(parts.catalogue, parts.embeddings, config, seed=0)
+    lesson = KeywordLesson(snapshot.corpus, snapshot.embeddings, config, seed=0)
     list(Loop(lesson, config, seed=0).epochs())
     assert lesson.save(Location.of(tmp_path))["recall_at_5"] > 0.4  # chance is 0.02
 
     estimator = KeywordEstimator(Location.of(tmp_path), config, 384)
-    rows = np.flatnonzero(parts.catalogue.part == 2)[::10]
-    found = estimator.estimate(parts.embeddings.reviews[rows])
-    wanted = map(estimator.vocabulary.top, parts.catalogue.texts(rows))
+    rows = np.flatnonzero(snapshot.corpus.part == 2)[::10]
+    found = estimator.estimate(snapshot.embeddings.reviews[rows])
+    wanted = map(estimator.vocabulary.top, snapshot.corpus.texts(rows))
     assert np.mean([len(set(a) & set(b)) for a, b in zip(found, wanted, strict=True)]) > 2
-    assert estimator.estimate(parts.embeddings.reviews[rows[:1]]) == found[:1]
+    assert estimator.estimate(snapshot.embeddings.reviews[rows[:1]]) == found[:1]

@@ -37,21 +37,21 @@ def test_lists_agree_with_a_loop():
         assert taken.tolist() == expected + [NO_ROW] * (4 - len(expected))
 
 
-def test_a_review_is_no_part_of_its_own_input(parts):
-    catalogue, histories = parts.catalogue, parts.retriever("train").histories
-    rows = np.flatnonzero(catalogue.part == 0)[:40]
-    batch = histories.batch(catalogue.user[rows], catalogue.item[rows], rows)
+def test_a_review_is_no_part_of_its_own_input(snapshot):
+    corpus, histories = snapshot.corpus, snapshot.retriever("train").histories
+    rows = np.flatnonzero(corpus.part == 0)[:40]
+    batch = histories.batch(corpus.user[rows], corpus.item[rows], rows)
     for i, row in enumerate(rows):
-        others = (catalogue.item == catalogue.item[row]) & (catalogue.part == 0)
+        others = (corpus.item == corpus.item[row]) & (corpus.part == 0)
         others[row] = False
         np.testing.assert_allclose(
             batch["item_sum"][i], histories.vectors[others].astype(float).sum(0), atol=0.01
         )
-        assert batch["taste_count"][i] == histories.users.counts[catalogue.user[row]] - 1
+        assert batch["taste_count"][i] == histories.users.counts[corpus.user[row]] - 1
 
 
-def test_one_pair_at_a_time_equals_a_batch_even_for_unknown_ids(parts):
-    retriever = parts.retriever("evidence")
+def test_one_pair_at_a_time_equals_a_batch_even_for_unknown_ids(snapshot):
+    retriever = snapshot.retriever("evidence")
     together = retriever.predict(USERS, ITEMS)
     for i in range(len(USERS)):
         for alone, batched in zip(retriever.predict(USERS[[i]], ITEMS[[i]]), together, strict=True):
@@ -60,12 +60,12 @@ def test_one_pair_at_a_time_equals_a_batch_even_for_unknown_ids(parts):
 
 @pytest.mark.parametrize("tie", ["user", "item"])
 @pytest.mark.parametrize("swap", ["histories", "ids"])
-def test_the_shared_mean_equals_a_pass_for_each_sample(parts, tmp_path, tie, swap):
+def test_the_shared_mean_equals_a_pass_for_each_sample(snapshot, tmp_path, tie, swap):
     config, folder = RetrieverConfig(tie=tie), Location.of(tmp_path)
-    lesson = RetrieverLesson(parts.catalogue, parts.embeddings, config)
+    lesson = RetrieverLesson(snapshot.corpus, snapshot.embeddings, config)
     torch.nn.init.normal_(lesson.model.query[-1].weight)  # so that the ids matter
     lesson.save(folder)
-    retriever = Retriever(folder, parts.retriever("train").histories, config)
+    retriever = Retriever(folder, snapshot.retriever("train").histories, config)
     marginal = Marginal(retriever, MarginalConfig(samples=5, swap=swap), seed=0)
     users, items = np.array([[0], [5], [5]]), np.array([[3], [3], [4]])
     for user, item, mean in zip(

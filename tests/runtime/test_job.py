@@ -18,7 +18,7 @@ from prag_ray import UserError
 from prag_ray.data.storage.location import Location
 from prag_ray.serve.following import Origin
 from prag_ray.workspace import lease
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 ROOT = Path(__file__).parents[2]
@@ -108,7 +108,7 @@ def test_a_job_that_loses_a_node_gives_the_same_citations(
     monkeypatch.setenv("MLFLOW_TRACKING_URI", environment["MLFLOW_TRACKING_URI"])
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     registered = Origin.of("models:/shop@live", None, {}).latest().models["explainer"]
-    assert registered.stages == Parts.complete(Workspace(str(root))).stages
+    assert registered.stages == Snapshot.complete(Workspace(str(root))).stages
 
 
 def test_a_second_writer_is_turned_away_until_the_first_is_dead(s3, monkeypatch):

@@ -44,18 +44,18 @@ def kill(deployment):
     ray.kill(ray.get_actor(**actor))
 
 
-def complaints(parts, deadline_ms):
+def complaints(snapshot, deadline_ms):
     """Pairs whose points the batch job has hardly worded."""
-    pairs = [{"item": parts.catalogue.items[n], "polarity": "negative"} for n in range(12)]
+    pairs = [{"item": snapshot.corpus.items[n], "polarity": "negative"} for n in range(12)]
     return {"pairs": pairs, "deadline_ms": deadline_ms}
 
 
 def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(
-    service, served, parts, commit, tmp_path
+    service, served, snapshot, commit, tmp_path
 ):
     wordings = shutil.move(served / "stages/wordings", tmp_path)
     commit("--set", "explain.candidates=31")
-    body = {"pairs": [{"item": parts.catalogue.items[n]} for n in range(12)]}
+    body = {"pairs": [{"item": snapshot.corpus.items[n]} for n in range(12)]}
 
     def ask(deadline_ms):
         return service.ask("/v1/explain", body | {"deadline_ms": deadline_ms})[1]["explanations"]
@@ -85,14 +85,14 @@ def test_work_that_misses_a_cleared_shard_waits_for_the_new_model(copy, prag, tm
     (tmp_path / "titles.csv").write_text("item,title\nalder-tent,Renamed\n")
     prag("ingest", copy, "--items", tmp_path / "titles.csv")
     version, items = follower.use(
-        lambda parts: (parts.folder("items") / "items/part-00000.parquet").read_table()
+        lambda snapshot: (snapshot.folder("items") / "items/part-00000.parquet").read_table()
     )
     assert version != old
     assert items["title"].drop_null().to_pylist() == ["Renamed"]
 
 
-def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, parts, until):
-    body = json.dumps(complaints(parts, 60_000))
+def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, snapshot, until):
+    body = json.dumps(complaints(snapshot, 60_000))
     request = (
         "POST /v1/explain HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
         f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
@@ -105,7 +105,7 @@ def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, pa
     for client in clients:
         client.close()
     until(lambda: 'prag_waiting{deployment="explainer"} 0.0' in service.ask("/metrics")[1])
-    assert service.ask("/v1/explain", complaints(parts, 60_000))[0] == 200
+    assert service.ask("/v1/explain", complaints(snapshot, 60_000))[0] == 200
 
 
 def test_an_error_from_rays_proxy_has_the_same_shape(service):
@@ -126,7 +126,9 @@ def test_replicas_that_are_killed_under_load_come_back(service, until):
     assert set(statuses) == {200}
 
 
-def test_a_registered_model_opens_whole_and_its_alias_is_followed(copy, parts, prag, monkeypatch):
+def test_a_registered_model_opens_whole_and_its_alias_is_followed(
+    copy, snapshot, prag, monkeypatch
+):
     monkeypatch.setenv("XDG_CACHE_HOME", str(copy.parent / "cache"))
     status, printed = prag("run", copy, "--register", "shop@live")
     assert (status, "version 1. Serve it with" in printed) == (0, True)
@@ -143,7 +145,9 @@ def test_a_registered_model_opens_whole_and_its_alias_is_followed(copy, parts, p
     version, models, _ = follower.loaded
     assert (version, models["recommender"].recommender().model) == ("shop/2", "sknn")
     asked = [Request("shopper-001", "alder-tent")]
-    assert models["explainer"].explainer().candidates(asked) == parts.explainer().candidates(asked)
+    assert models["explainer"].explainer().candidates(asked) == snapshot.explainer().candidates(
+        asked
+    )
     with pytest.raises(UserError, match="MLFLOW_TRACKING_URI"):
         Origin.of("models:/shop@other", None, {}).latest()
 

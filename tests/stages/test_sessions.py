@@ -15,13 +15,13 @@ from prag_ray.sessions.ranking import gains
 from prag_ray.stages import ranker as sessions
 from prag_ray.stages.ingest import ingest
 from prag_ray.workspace.inputs import Given
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
 @pytest.fixture(scope="module")
 def recommender(shop):
-    return Parts.complete(Workspace(shop), model="recommender").recommender()
+    return Snapshot.complete(Workspace(shop), model="recommender").recommender()
 
 
 def test_every_model_recovers_the_planted_order(shop):
@@ -38,7 +38,7 @@ def test_every_model_recovers_the_planted_order(shop):
 @pytest.mark.parametrize("model", MODELS)
 def test_the_served_lists_are_the_scored_ones(shop, recommender, monkeypatch, model):
     monkeypatch.setattr(recommender, "model", model)
-    log, ranks = Parts.complete(Workspace(shop), model="recommender").log, []
+    log, ranks = Snapshot.complete(Workspace(shop), model="recommender").log, []
     for codes in log.sessions(TEST):
         session = [log.items[code] for code in codes]
         for step in range(1, len(session)):

@@ -6,7 +6,7 @@ import pytest
 from prag_ray.data.config import DataConfig
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import corpus as corpora
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.ingest import ingest
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import EncoderConfig
@@ -18,7 +18,7 @@ from prag_ray.evidence.config import PointsConfig
 from prag_ray.evidence.nearest import Nearest
 
 
-def test_a_large_item_is_read_in_pieces_and_all_its_support_counts(parts, tmp_path, monkeypatch):
+def test_a_large_item_is_read_in_pieces_and_all_its_support_counts(snapshot, tmp_path, monkeypatch):
     for module in (corpora, grouping):
         monkeypatch.setattr(module, "SAMPLE", 10)
     said = ["The bed is very comfortable and soft.", "The pool is warm and spotless."]
@@ -26,32 +26,30 @@ def test_a_large_item_is_read_in_pieces_and_all_its_support_counts(parts, tmp_pa
     (tmp_path / "reviews.csv").write_text("\n".join(["user,item,rating,text", *rows]))
     out, config = Location.of(tmp_path), DataConfig(split="none", shard_reviews=40)
     ingest(Source(str(tmp_path / "reviews.csv")), config, 0, out)
-    catalogue, encoder = Catalogue(out), Encoder(EncoderConfig())
-    assert np.diff(catalogue.piece_starts).max() < 80
-    for piece in range(catalogue.pieces):
-        write_piece(
-            catalogue, piece, embedded(catalogue, catalogue.piece_rows(piece), encoder), out
-        )
-    join_matrices(catalogue, out)
-    embeddings = Embeddings(out, catalogue)
+    corpus, encoder = Corpus(out), Encoder(EncoderConfig())
+    assert np.diff(corpus.piece_starts).max() < 80
+    for piece in range(corpus.pieces):
+        write_piece(corpus, piece, embedded(corpus, corpus.piece_rows(piece), encoder), out)
+    join_matrices(corpus, out)
+    embeddings = Embeddings(out, corpus)
     means = [embeddings.reviews[:300].astype(float).mean(0), embeddings.reviews[300]]
     np.testing.assert_allclose(embeddings.items("evidence"), means, atol=1e-3)
 
-    sample, classifiers = embeddings.passages(0), Classifiers.load(parts.folder("points"))
+    sample, classifiers = embeddings.passages(0), Classifiers.load(snapshot.folder("points"))
     assert len(sample) == 11
-    grouper = grouping.Grouper(catalogue, classifiers, PointsConfig(), ("en",))
+    grouper = grouping.Grouper(corpus, classifiers, PointsConfig(), ("en",))
     points = [p for p in grouper.points(sample, embeddings.by_piece).to_pylist() if p["item"] == 0]
     assert {p["citations"][0]["quote"]: len(p["authors"]) for p in points} == {
         said[0]: 200,
         said[1]: 100,
     }
     for point in points:
-        cited = [catalogue.user[catalogue.find(c["review_id"])] for c in point["citations"]]
+        cited = [corpus.user[corpus.find(c["review_id"])] for c in point["citations"]]
         assert cited == point["authors"][:4]
 
 
-def test_faiss_finds_nearly_all_that_exact_search_does(parts):
-    vectors = unit(parts.embeddings.reviews.astype(np.float32))
+def test_faiss_finds_nearly_all_that_exact_search_does(snapshot):
+    vectors = unit(snapshot.embeddings.reviews.astype(np.float32))
     found, exact = (
         Nearest(vectors[::2].copy()).within(vectors, 0.75),
         vectors @ vectors[::2].T > 0.75,

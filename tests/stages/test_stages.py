@@ -14,7 +14,7 @@ from prag_ray.learn.loop import Loop
 from prag_ray.retrieve.retriever import Retriever, RetrieverLesson
 from prag_ray.runtime.run import Run
 from prag_ray.stages import retriever as train
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
@@ -103,17 +103,17 @@ def test_two_workers_learn_what_a_plain_loop_does(shop, copy, tmp_path):
         assert run.workspace.stages["ingest"]["counts"]["train"] % 41 == 1  # one worker gets none
         train.train_retriever(run)
     # While the new model is incomplete, readers keep the old one.
-    assert Parts.complete(Workspace(copy)).stages == Parts.complete(Workspace(shop)).stages
+    assert Snapshot.complete(Workspace(copy)).stages == Snapshot.complete(Workspace(shop)).stages
     assert prag_ray.load(copy).explain("alder-tent")["text"]
 
-    parts, config, out = run.parts, run.settings.retriever, Location.of(tmp_path / "plain")
+    snapshot, config, out = run.snapshot, run.settings.retriever, Location.of(tmp_path / "plain")
     torch.manual_seed(run.settings.seed)
     loop = Loop(
-        RetrieverLesson(parts.catalogue, parts.embeddings, config), config, run.settings.seed
+        RetrieverLesson(snapshot.corpus, snapshot.embeddings, config), config, run.settings.seed
     )
     list(loop.epochs())
     loop.finish(out)
-    shared = parts.retriever("train")
+    shared = snapshot.retriever("train")
     plain = Retriever(out, shared.histories, config)
     learned = [retriever.predict(np.arange(30), np.arange(30)) for retriever in (plain, shared)]
     assert np.abs(learned[0].adjustments).max() > 0.05

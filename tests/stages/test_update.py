@@ -12,7 +12,7 @@ from prag_ray.explain.explanation import Request
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.tracking import Tracker
 from prag_ray.stages.retriever import train_mirror
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 SECRET = "The quokka poles never bend in a storm."
@@ -30,17 +30,17 @@ def write(file, *rows):
     return file
 
 
-def worded(parts):
+def worded(snapshot):
     """A point is known by its review as well, since several items may have the same sentence."""
     return {
         (row["review_id"], row["key"])
-        for file in parts.wordings.local().glob("drafts/*/*")
+        for file in snapshot.wordings.local().glob("drafts/*/*")
         for row in pq.read_table(file).to_pylist()
     }
 
 
 def test_reviews_are_added_and_erased_without_retraining(
-    shop, parts, sample, prag, holding, tmp_path
+    shop, snapshot, sample, prag, holding, tmp_path
 ):
     """Each step builds on the one before."""
     folder = shutil.copytree(shop, tmp_path / "ws", ignore=shutil.ignore_patterns("mlflow*"))
@@ -52,27 +52,27 @@ def test_reviews_are_added_and_erased_without_retraining(
     file = write(tmp_path / "add.csv", ("user", "item", "rating", "text"), *ADDED)
     status, printed = prag("update", folder, "--add", file)
     assert (status, "; 3 reviews encoded" in printed, "1 set aside" in printed) == (0, True, True)
-    after, after_update = Parts.complete(Workspace(folder)), Workspace(folder).stages
-    new = len(worded(after) - worded(parts))
-    assert worded(after) >= worded(parts)
+    after, after_update = Snapshot.complete(Workspace(folder)), Workspace(folder).stages
+    new = len(worded(after) - worded(snapshot))
+    assert worded(after) >= worded(snapshot)
     assert (f"; {new} points newly worded" in printed, new < 10) == (True, True)
     assert "already" in prag("update", folder, "--add", file)[1]
     with Run.on(Workspace(folder), None, {}) as run:
         train_mirror(run)
-        assert run.parts.stages["mirror"] == after_update["mirror"]["fingerprint"]
+        assert run.snapshot.stages["mirror"] == after_update["mirror"]["fingerprint"]
 
     # Every code has moved by one, and an untouched item still answers as it did.
     asked = [Request("shopper-050", "cirrus-bag"), Request(None, "cirrus-bag")]
     (blanks, points), (old_blanks, old_points) = (
-        p.explainer().candidates(asked) for p in (after, parts)
+        p.explainer().candidates(asked) for p in (after, snapshot)
     )
     assert [set(found) for found in points] == [set(found) for found in old_points]
     assert [b.rating for b in blanks] == pytest.approx([b.rating for b in old_blanks], abs=0.02)
-    catalogue, ours = after.catalogue, after.catalogue.added
-    np.testing.assert_array_equal(after.embeddings.reviews[~ours], parts.embeddings.reviews)
+    corpus, ours = after.corpus, after.corpus.added
+    np.testing.assert_array_equal(after.embeddings.reviews[~ours], snapshot.embeddings.reviews)
     np.testing.assert_array_equal(
-        catalogue.id_hashes[catalogue.newest][~ours[catalogue.newest]],
-        parts.catalogue.id_hashes[parts.catalogue.newest],
+        corpus.id_hashes[corpus.newest][~ours[corpus.newest]],
+        snapshot.corpus.id_hashes[snapshot.corpus.newest],
     )
     model = prag_ray.load(folder)
     assert "zip" in model.explain("aaa-new-item")["text"]

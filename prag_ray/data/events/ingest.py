@@ -10,7 +10,7 @@ from prag_ray.data.config import EventsConfig
 from prag_ray.data.events.parsing import codes
 from prag_ray.data.events.sessions import Sessions
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 
 HELD_OUT = 0.1
@@ -60,7 +60,7 @@ def write_log(
     (out / "index.safetensors").write_arrays(index)
     (out / "items.parquet").write_table(pa.table({"item": items}))
     for code, table in tables.items():
-        (out / "events" / part(code)).write_table(_published(table, SPLITS[code]))
+        (out / "events" / shard_file(code)).write_table(_published(table, SPLITS[code]))
     return {
         "events": len(every),
         "sessions": len(sessions),

@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from prag_ray.data.read.columns import is_recbole, roles
 from prag_ray.data.read.layouts import YOOCHOOSE, YOOCHOOSE_COLUMNS
-from prag_ray.data.read.streams import MAX_ROW, Piece, Reading, Unreadable
+from prag_ray.data.read.streams import MAX_ROW, Reading, Stream, Unreadable
 from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 TITLE_LINES = 30
@@ -28,7 +28,7 @@ _BROKEN = """SELECT line, any_value(csv_line), bool_or(error_type::text LIKE 'LI
              FROM reject_errors GROUP BY line ORDER BY line"""
 
 
-def read_csv(path: Path, reading: Reading) -> Piece:
+def read_csv(path: Path, reading: Reading) -> Stream:
     """`path` holds UTF-8 with Unix line ends."""
     with path.open(encoding="utf-8") as file:
         lines = [file.readline(MAX_ROW) for _ in range(TITLE_LINES)]
@@ -67,7 +67,7 @@ def read_csv(path: Path, reading: Reading) -> Piece:
                     reading.reject(line, "fields do not match the header", content.strip("\n"))
 
     with _database(reading) as database:
-        return Piece(rows(database).schema, batches)
+        return Stream(rows(database).schema, batches)
 
 
 @contextmanager
@@ -81,7 +81,7 @@ def _database(reading: Reading) -> Iterator[duckdb.DuckDBPyConnection]:
         raise
 
 
-def read_sheet(path: Path, reading: Reading) -> Piece:
+def read_sheet(path: Path, reading: Reading) -> Stream:
     """The one sheet with the best header, as if it had been saved as CSV."""
     try:
         with CalamineWorkbook.from_path(path) as book:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 
 
@@ -13,7 +13,7 @@ def write_frame(frame: Any, name: str, out: Location) -> None:
     """Writes a DataFrame, an Arrow table or a Ray Dataset as a Parquet folder."""
     try:
         for number, table in enumerate(_tables(frame)):
-            (out / part(number)).write_table(table.replace_schema_metadata())
+            (out / shard_file(number)).write_table(table.replace_schema_metadata())
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise UserError(
             f"{name}: cannot be read ({error}). Give a path, a DataFrame or a Ray Dataset."

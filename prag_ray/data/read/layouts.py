@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prag_ray.data.read.columns import named
-from prag_ray.data.read.streams import Piece
+from prag_ray.data.read.streams import Stream
 from prag_ray.data.read.times import Clock
 from prag_ray.data.storage.tables import text_of
 
@@ -16,15 +16,15 @@ YOOCHOOSE = re.compile(r'"?\d+"?[,;\t]"?\d{4}-\d\d-\d\dT[\d:.]+Z"?[,;\t]"?\d+"?[
 YOOCHOOSE_COLUMNS = ["session", "time", "item"]
 
 
-def completed(piece: Piece, file: str, dates: str) -> Piece:
+def completed(stream: Stream, file: str, dates: str) -> Stream:
     def has(*names: str) -> bool:
-        return all(named(piece.schema.names, [name]) for name in names)
+        return all(named(stream.schema.names, [name]) for name in names)
 
     if has("sessionId", "timeframe", "eventdate") and not has("time"):
-        return piece.changed(partial(_diginetica, Clock(file, dates)))
+        return stream.changed(partial(_diginetica, Clock(file, dates)))
     if has("asin", "categories") and not has("title"):  # Amazon lists no titles for videos
-        return piece.changed(lambda b: b.append_column("title", pa.nulls(len(b), pa.string())))
-    return piece
+        return stream.changed(lambda b: b.append_column("title", pa.nulls(len(b), pa.string())))
+    return stream
 
 
 def _diginetica(clock: Clock, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from prag_ray.data.read.records import spooled
-from prag_ray.data.read.streams import Piece, Reading, Unreadable
+from prag_ray.data.read.streams import Reading, Stream, Unreadable
 from prag_ray.data.storage.location import Location
 
 PICKLE = "reviews.pickle"
@@ -27,7 +27,7 @@ def nete_files(place: Location) -> list[Location] | None:
     return [file, *(fold / name for name in _INDEXES.values() if fold.exists())]
 
 
-def read_nete(files: list[Location], reading: Reading) -> Piece:
+def read_nete(files: list[Location], reading: Reading) -> Stream:
     """A review's id is its position, which is how the indexes name it."""
     splits: dict[str, str] = {}
     for split, file in zip(_INDEXES, files[1:], strict=False):

@@ -12,7 +12,7 @@ import duckdb
 import pyarrow as pa
 
 from prag_ray.data.read.columns import roles
-from prag_ray.data.read.streams import MAX_ROW, Piece, Reading, Unreadable, joined
+from prag_ray.data.read.streams import MAX_ROW, Reading, Stream, Unreadable, joined
 from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 MAX_KEYS = 1000
@@ -23,26 +23,26 @@ _decode = json.JSONDecoder(
 ).decode
 
 
-def read_json(path: Path, reading: Reading) -> Piece:
+def read_json(path: Path, reading: Reading) -> Stream:
     return spooled(_records(path, reading), reading)
 
 
-def spooled(records: Iterable[Mapping[str, Any]], reading: Reading) -> Piece:
+def spooled(records: Iterable[Mapping[str, Any]], reading: Reading) -> Stream:
     """The records as text. They wait on disk, as the last one may bring a new key."""
-    rows, pieces = iter(records), list[Piece]()
+    rows, streams = iter(records), list[Stream]()
     while chunk := list(islice(rows, BATCH_ROWS)):
         keys = {key: None for record in chunk for key in record}
         if len(keys) > MAX_KEYS:
             raise Unreadable(f"its records have over {MAX_KEYS:,} different keys. {ONE_EACH}")
         columns = [pa.array([_cell(r.get(key)) for r in chunk], pa.string()) for key in keys]
         batch = pa.record_batch(columns, [_cell(key) for key in keys])
-        file = str(reading.scratch / f"records-{len(pieces)}")
+        file = str(reading.scratch / f"records-{len(streams)}")
         with pa.ipc.new_stream(file, batch.schema) as out:
             out.write(batch)
-        pieces.append(Piece(batch.schema, partial(_unspool, file)))
-    if not pieces:
+        streams.append(Stream(batch.schema, partial(_unspool, file)))
+    if not streams:
         raise Unreadable(f"no row is a JSON object of up to {MAX_ROW:,} bytes. {ONE_EACH}")
-    return joined(pieces)
+    return joined(streams)
 
 
 def _unspool(file: str) -> Iterator[pa.RecordBatch]:

@@ -26,7 +26,7 @@ from prag_ray.data.read.delimited import read_csv, read_sheet
 from prag_ray.data.read.layouts import completed
 from prag_ray.data.read.nete import nete_files, read_nete
 from prag_ray.data.read.records import read_json
-from prag_ray.data.read.streams import Piece, Reading, Reject, Unreadable, joined
+from prag_ray.data.read.streams import Reading, Reject, Stream, Unreadable, joined
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.tables import BATCH_ROWS
@@ -112,7 +112,7 @@ class Source:
             whole = completed(whole, str(self), dates)
             yield pa.RecordBatchReader.from_batches(whole.schema, whole.batches())
 
-    def _nete(self, files: list[Location], reading: Reading) -> Piece:
+    def _nete(self, files: list[Location], reading: Reading) -> Stream:
         if not self.trust_pickle:
             raise UserError(
                 f"{self}: reading a pickle runs any code in it. If you trust its publisher, "
@@ -141,51 +141,51 @@ class Source:
             found |= {f"{name}/{Path(f.path).relative_to(folder)}": f for f in inside}
         return found
 
-    def _joined(self, files: dict[str, Location], scratch: Path, reject: Reject) -> Piece:
-        pieces = {}
+    def _joined(self, files: dict[str, Location], scratch: Path, reject: Reject) -> Stream:
+        streams = {}
         for number, (name, file) in enumerate(files.items()):
             if file.size:  # a job's last part may be empty
                 (folder := scratch / str(number)).mkdir()
-                pieces[name] = self._piece(name, file, Reading(folder, self.columns, reject))
-        if not pieces:
+                streams[name] = self._stream(name, file, Reading(folder, self.columns, reject))
+        if not streams:
             raise UserError(f"{self}: the file is empty. Export it again.")
-        kinds = {frozenset(roles(p.schema.names, self.columns)): n for n, p in pieces.items()}
+        kinds = {frozenset(roles(p.schema.names, self.columns)): n for n, p in streams.items()}
         if len(kinds) > 1:
             raise UserError(
                 f"{' and '.join(list(kinds.values())[:2])} have different columns. "
                 "Name one file, or a glob that matches only the right ones."
             )
-        first, *others = pieces.values()
+        first, *others = streams.values()
         names = roles(first.schema.names, self.columns)
 
         def like_first(batch: pa.RecordBatch) -> pa.RecordBatch:
             own = roles(batch.schema.names, self.columns)
             return batch.rename_columns({own[role]: name for role, name in names.items()})
 
-        return joined([first, *(piece.changed(like_first) for piece in others)])
+        return joined([first, *(stream.changed(like_first) for stream in others)])
 
-    def _piece(self, name: str, file: Location, reading: Reading) -> Piece:
+    def _stream(self, name: str, file: Location, reading: Reading) -> Stream:
         with self._explained(name):
             if (kind := listing.kind(file)) in listing.PARQUET:
-                piece = _parquet(file)
+                stream = _parquet(file)
             elif kind in listing.SHEETS:
                 file.copy_to(Location.of(copy := reading.scratch / f"input{kind}"))
-                piece = read_sheet(copy, reading)
+                stream = read_sheet(copy, reading)
             else:
                 read = read_json if kind in listing.JSON else read_csv
-                piece = read(self._decoded(file, reading.scratch / "input"), reading)
-        keys = {k: v for k, v in self._keys(file).items() if k not in piece.schema.names}
+                stream = read(self._decoded(file, reading.scratch / "input"), reading)
+        keys = {k: v for k, v in self._keys(file).items() if k not in stream.schema.names}
 
         def batches() -> Iterator[pa.RecordBatch]:
             with self._explained(name):
-                yield from piece.batches()
+                yield from stream.batches()
 
         def with_keys(batch: pa.RecordBatch) -> pa.RecordBatch:
             for key, value in keys.items():
                 batch = batch.append_column(key, pa.repeat(value, len(batch)))
             return batch
 
-        return Piece(piece.schema, batches).changed(with_keys)
+        return Stream(stream.schema, batches).changed(with_keys)
 
     def _keys(self, file: Location) -> dict[str, str]:
         """The columns that a partitioned folder keeps in its paths, as in `split=test/`."""
@@ -230,10 +230,10 @@ class Source:
             ) from None
 
 
-def _parquet(file: Location) -> Piece:
+def _parquet(file: Location) -> Stream:
     def batches() -> Iterator[pa.RecordBatch]:
         with file.fs.open_input_file(file.path) as stream:
             table = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
             yield from table.iter_batches(BATCH_ROWS, use_threads=False)
 
-    return Piece(pq.read_schema(file.path, filesystem=file.fs).remove_metadata(), batches)
+    return Stream(pq.read_schema(file.path, filesystem=file.fs).remove_metadata(), batches)

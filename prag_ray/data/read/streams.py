@@ -1,4 +1,4 @@
-"""What each format's reader gives, and how several such pieces make one table."""
+"""What each format's reader gives, and how several such streams make one table."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ class Unreadable(Exception):
     """The cause and the mend, without the file's name."""
 
 
-class Piece(NamedTuple):
+class Stream(NamedTuple):
     schema: pa.Schema
     batches: Callable[[], Iterator[pa.RecordBatch]]
 
-    def changed(self, change: Callable[[pa.RecordBatch], pa.RecordBatch]) -> "Piece":
+    def changed(self, change: Callable[[pa.RecordBatch], pa.RecordBatch]) -> "Stream":
         empty = pa.RecordBatch.from_pylist([], self.schema)
-        return Piece(change(empty).schema, lambda: map(change, self.batches()))
+        return Stream(change(empty).schema, lambda: map(change, self.batches()))
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,16 @@ class Reading:
     reject: Reject
 
 
-def joined(pieces: Sequence[Piece]) -> Piece:
+def joined(streams: Sequence[Stream]) -> Stream:
     """Columns are matched by name. A missing one is null, and one of several types is text."""
-    if len(pieces) == 1:
-        return pieces[0]
+    if len(streams) == 1:
+        return streams[0]
     types: dict[str, pa.DataType] = {}
     renamed = []
-    for piece in pieces:
-        others = [name for name in types if name not in piece.schema.names]
-        names = [n if n in types else named(others, [n]) or n for n in piece.schema.names]
-        for name, kind in zip(names, piece.schema.types, strict=True):
+    for stream in streams:
+        others = [name for name in types if name not in stream.schema.names]
+        names = [n if n in types else named(others, [n]) or n for n in stream.schema.names]
+        for name, kind in zip(names, stream.schema.types, strict=True):
             types[name] = kind if types.get(name, kind) == kind else pa.large_string()
         renamed.append(names)
 
@@ -58,8 +58,8 @@ def joined(pieces: Sequence[Piece]) -> Piece:
         return values if values.type == types[name] else text_of(values)
 
     def batches() -> Iterator[pa.RecordBatch]:
-        for piece, names in zip(pieces, renamed, strict=True):
-            for batch in piece.batches():
+        for stream, names in zip(streams, renamed, strict=True):
+            for batch in stream.batches():
                 yield pa.record_batch({name: column(batch, names, name) for name in types})
 
-    return Piece(pa.schema(types), batches)
+    return Stream(pa.schema(types), batches)

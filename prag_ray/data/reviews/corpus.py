@@ -11,7 +11,7 @@ import pyarrow as pa
 from prag_ray.data.ids import Ids
 from prag_ray.data.reviews.ratings import Scale
 from prag_ray.data.storage.hashes import hash64
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 
 SAMPLE = 5000  # of one item's reviews, at most, that are held in memory together
 
@@ -28,7 +28,7 @@ REVIEWS = pa.schema(
 )
 
 
-class Catalogue:
+class Corpus:
     """Reviews are numbered by row, in the order of their items, so a shard is a range of rows.
 
     `user`, `item`, `rating`, `part` (for fitting), `evidence` (may be cited) and `added` (by an
@@ -109,7 +109,7 @@ class Catalogue:
         """The gold feature of each of the sorted rows, where the input had that column."""
         shards = self.starts.searchsorted(rows, "right") - 1
         for shard in np.unique(shards).tolist():
-            here, file = rows[shards == shard], self._folder / "features" / part(shard)
+            here, file = rows[shards == shard], self._folder / "features" / shard_file(shard)
             column = file.read_table()["feature"] if file.exists() else None
             yield from (
                 column.take(here - self.starts[shard]).to_pylist() if column else [None] * len(here)
@@ -130,7 +130,7 @@ class Catalogue:
         return (self._folder / "lookup.safetensors").read_arrays()
 
     def _reviews(self, shard: int) -> pa.Table:
-        return (self._folder / "reviews" / part(shard)).read_table()
+        return (self._folder / "reviews" / shard_file(shard)).read_table()
 
 
 def write_index(
@@ -140,7 +140,7 @@ def write_index(
     shard_reviews: int,
     out: Location,
 ) -> None:
-    """All of a `Catalogue` but its `reviews/`."""
+    """All of a `Corpus` but its `reviews/`."""
     pieces = [
         np.linspace(start, end, max(1, (end - start) // shard_reviews) + 1).astype(np.int64)
         for start, end in pairwise(index["starts"])

@@ -7,7 +7,7 @@ import numpy as np
 from prag_ray.data.config import ANONYMOUS, COPY_LENGTH
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.read.source import Source
-from prag_ray.data.reviews.corpus import Catalogue
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.hashes import hash64
 from prag_ray.data.storage.location import Location
@@ -31,22 +31,22 @@ class Erased:
         keys = (f"review {review_id}", f"user {user}", _authored(user, text)) if self else ()
         return any(hash64(key) in self.hashes for key in keys)
 
-    def take(self, source: Source, catalogue: Catalogue) -> tuple[np.ndarray, int]:
+    def take(self, source: Source, corpus: Corpus) -> tuple[np.ndarray, int]:
         """Adds what the file names. Returns the rows to erase, and how many names match none."""
         reviews, users = _names(source)
-        found = [catalogue.find(review_id) for review_id in reviews]
+        found = [corpus.find(review_id) for review_id in reviews]
         named = np.sort(np.array([row for row in found if row is not None], int))
-        codes = catalogue.users.codes(users)
+        codes = corpus.users.codes(users)
         self._add(f"review {review_id}" for review_id in reviews)
         self._add(f"user {user}" for user in users)
-        authored = zip(catalogue.values("user", named), catalogue.texts(named), strict=True)
+        authored = zip(corpus.values("user", named), corpus.texts(named), strict=True)
         self._add(
             _authored(u, t)
             for u, t in authored
             if not u.startswith(ANONYMOUS) or len(t) >= COPY_LENGTH
         )
-        suspects = np.flatnonzero(np.isin(catalogue.user, [*codes, *catalogue.user[named]]))
-        cells = (catalogue.values(column, suspects) for column in ("review_id", "user", "text"))
+        suspects = np.flatnonzero(np.isin(corpus.user, [*codes, *corpus.user[named]]))
+        cells = (corpus.values(column, suspects) for column in ("review_id", "user", "text"))
         rows = suspects[np.fromiter(map(self.holds, *cells), bool)]
         return rows, found.count(None) + int((codes == UNKNOWN).sum())
 

@@ -1,4 +1,4 @@
-"""Writes a file of reviews as a `Catalogue`, in two passes that hold no table of text."""
+"""Writes a file of reviews as a `Corpus`, in two passes that hold no table of text."""
 
 import json
 import tempfile
@@ -18,7 +18,7 @@ from prag_ray.data.reviews.erasure import Erased
 from prag_ray.data.reviews.parsing import PARSED, ReviewReader
 from prag_ray.data.reviews.ratings import UNRATED, Scale, find_scale
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID, hold_out
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.data.storage.sorting import groups, sort
 from prag_ray.errors import UserError
 
@@ -37,7 +37,7 @@ def ingest(
     added: Iterable[pa.Table] = (),
     may_be_erased: bool = False,
 ) -> dict[str, Any]:
-    """Writes the catalogue to `out`, but only once the input is known to be usable.
+    """Writes the corpus to `out`, but only once the input is known to be usable.
 
     `added` are the reviews that updates have brought. If the file `may_be_erased` whole, that is
     no mistake, and nothing is written.
@@ -83,11 +83,11 @@ def ingest(
         for shard, table in groups(ordered, "shard"):
             if not scale.rated:
                 table = table.set_column(3, "rating", pa.nulls(len(table), pa.float64()))
-            (out / "reviews" / part(shard)).write_table(table.select(REVIEWS.names))
+            (out / "reviews" / shard_file(shard)).write_table(table.select(REVIEWS.names))
             if "feature" in reader.columns:
-                (out / "features" / part(shard)).write_table(table.select(["feature"]))
+                (out / "features" / shard_file(shard)).write_table(table.select(["feature"]))
         reject.close()
-        Location.of(rejected).copy_to(out / "rejected" / part(0))
+        Location.of(rejected).copy_to(out / "rejected" / shard_file(0))
 
     index = {role: rows[role] for role in ("user", "item", "rating", "added")}
     index |= {"part": tuning, "evidence": evidence, "starts": starts, "scale": np.array(scale)}

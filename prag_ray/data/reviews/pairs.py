@@ -1,4 +1,4 @@
-"""A user's file of pairs: into pieces by shard, and back out in its own order with the answers."""
+"""A user's file of pairs: into bundles by shard, and back out in its own order with the answers."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.read.source import Source
-from prag_ray.data.reviews.corpus import Catalogue
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.data.storage.sorting import groups, sort
 from prag_ray.data.storage.tables import strings
 from prag_ray.errors import UserError
 
-PIECE_ROWS = 10_000
-TASK_PIECES = 5
+BUNDLE_ROWS = 10_000
+TASK_BUNDLES = 5
 PLACE = "prag place"  # a row's place in the user's file
 
 
-def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Location) -> list[int]:
-    """Writes pieces to `out/TASK/` and returns the tasks. Names in `taken` get a prefix.
+def scatter(source: Source, corpus: Corpus, taken: list[str], out: Location) -> list[int]:
+    """Writes bundles to `out/TASK/` and returns the tasks. Names in `taken` get a prefix.
 
     A task's pairs are all of one shard, and a shard with very many has several tasks.
     """
@@ -51,14 +51,14 @@ def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Locatio
                 items = [item.strip() for item in strings(batch[columns["item"]])]
                 users = strings(batch[columns["user"]]) if "user" in columns else [""] * len(items)
                 codes, places = (
-                    catalogue.items.codes(items),
+                    corpus.items.codes(items),
                     np.arange(done, done := done + len(items)),
                 )
                 routing = [
                     [user.strip() or None for user in users],
                     items,
                     places,
-                    catalogue.shard_of(codes),
+                    corpus.shard_of(codes),
                     codes,
                 ]
                 yield pa.record_batch([*routing, *(batch[field.name] for field in others)], schema)
@@ -67,20 +67,20 @@ def scatter(source: Source, catalogue: Catalogue, taken: list[str], out: Locatio
             pa.RecordBatchReader.from_batches(schema, routed()), "prag shard", "prag code", PLACE
         )
         tasks: dict[tuple[int, int], int] = {}
-        pieces = Counter[int]()
-        for number, (shard, piece) in enumerate(groups(ordered, "prag shard", PIECE_ROWS)):
-            task = tasks.setdefault((shard, pieces[shard] // TASK_PIECES), len(tasks))
-            (out / str(task) / part(number)).write_table(piece.drop_columns("prag code"))
-            pieces[shard] += 1
+        bundles = Counter[int]()
+        for number, (shard, bundle) in enumerate(groups(ordered, "prag shard", BUNDLE_ROWS)):
+            task = tasks.setdefault((shard, bundles[shard] // TASK_BUNDLES), len(tasks))
+            (out / str(task) / shard_file(number)).write_table(bundle.drop_columns("prag code"))
+            bundles[shard] += 1
     if not tasks:
         raise UserError(f"{source}: no rows. Give a row for each item to explain.")
     return list(tasks.values())
 
 
-def gather(pieces: list[Location]) -> Iterator[pa.RecordBatch]:
-    """The pieces' rows in the order of `PLACE`."""
-    schema = pieces[0].read_table().schema
-    every = (batch for piece in pieces for batch in piece.read_table().to_batches())
+def gather(bundles: list[Location]) -> Iterator[pa.RecordBatch]:
+    """The bundles' rows in the order of `PLACE`."""
+    schema = bundles[0].read_table().schema
+    every = (batch for bundle in bundles for batch in bundle.read_table().to_batches())
     ordered = sort(pa.RecordBatchReader.from_batches(schema, every), PLACE)
     return (batch.drop_columns(PLACE) for batch in ordered)
 

@@ -1,4 +1,4 @@
-"""Writes a catalogue that is another with reviews added and erased, in the same shards."""
+"""Writes a corpus that is another with reviews added and erased, in the same shards."""
 
 from bisect import bisect_right
 from typing import Any, NamedTuple
@@ -7,16 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
-from prag_ray.data.reviews.corpus import Catalogue, write_index
+from prag_ray.data.reviews.corpus import Corpus, write_index
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 
 _FILE = "lineage.safetensors"
 
 
 class Lineage(NamedTuple):
-    """How a catalogue follows from the one before it. `UNKNOWN` stands for none."""
+    """How a corpus follows from the one before it. `UNKNOWN` stands for none."""
 
     rows: np.ndarray  # each row's old row
     shards: np.ndarray  # each shard's old shard
@@ -30,7 +30,7 @@ class Lineage(NamedTuple):
 
 
 def revise(
-    old: Catalogue, erased: np.ndarray, new: Catalogue | None, shard_reviews: int, out: Location
+    old: Corpus, erased: np.ndarray, new: Corpus | None, shard_reviews: int, out: Location
 ) -> dict[str, Any]:
     """`erased` are rows of `old`. The reviews of `new` that it lacks join its training part."""
     kept = np.setdiff1d(np.arange(len(old.item)), erased)
@@ -79,10 +79,10 @@ def revise(
         places = np.argsort(np.argsort(is_new, kind="stable"))
         table = pa.concat_tables([old.take(was[rows[~is_new]]), more]).take(places)
         if any(features := [*old.features(was[rows[~is_new]]), *new.features(added[rows[is_new]])]):
-            (out / "features" / part(shard)).write_table(
+            (out / "features" / shard_file(shard)).write_table(
                 pa.table({"feature": features}).take(places)
             )
-        (out / "reviews" / part(shard)).write_table(table)
+        (out / "reviews" / shard_file(shard)).write_table(table)
         times.append(table["time"].to_numpy().view(np.int64))
         splits += [table["split"].to_pylist().count(name) for name in SPLITS]
     age = joined(np.argsort(old.newest), -1)[order]

@@ -180,16 +180,16 @@ class Location:
                 raise  # of the disk or the store, not of the content
             raise Damaged.of(self) from None
 
-    def copy_to(self, target: "Location") -> None:
+    def copy_to(self, destination: "Location") -> None:
         """Copies a file, or a folder's contents."""
-        if not self.is_local and self.fs.equals(target.fs) and self.is_file():
-            self.fs.copy_file(self.path, target.path)
+        if not self.is_local and self.fs.equals(destination.fs) and self.is_file():
+            self.fs.copy_file(self.path, destination.path)
         elif self.is_file():
-            with self.reader() as source, target.writer() as stream:
+            with self.reader() as source, destination.writer() as stream:
                 shutil.copyfileobj(source, stream)
         else:
             for child in self.children():
-                child.copy_to(target / child.name)
+                child.copy_to(destination / child.name)
 
     def local(self) -> Path:
         """This entry of a stage's folder on this machine's disk, where it can be memory-mapped."""
@@ -203,6 +203,6 @@ class Location:
         return cached(key, lambda path: self.copy_to(Location.of(path)), alone=True)
 
 
-def part(shard: int) -> str:
+def shard_file(shard: int) -> str:
     """The name of a shard's file in any table."""
     return f"part-{shard:05d}.parquet"

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prag_ray.data.storage.location import Location, part
+from prag_ray.data.storage.location import Location, shard_file
 
 PART_ROWS = 1_000_000
 
@@ -20,8 +20,8 @@ _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(e[-+]?\d+)?", re.I)
 _BARE_ID = re.compile(r"[\w-]+")
 
 
-def is_csv(target: Location) -> bool:
-    return target.name.lower().endswith(".csv")
+def is_csv(destination: Location) -> bool:
+    return destination.name.lower().endswith(".csv")
 
 
 def unescaped(cell: str) -> str:
@@ -29,17 +29,21 @@ def unescaped(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell[1:].lstrip().startswith(_FORMULA) else cell
 
 
-def write_batches(batches: Iterator[pa.RecordBatch], target: Location) -> None:
+def write_batches(batches: Iterator[pa.RecordBatch], destination: Location) -> None:
     """Writes one batch or more, as a CSV file or a Parquet folder."""
     first = next(batches)
-    (write_csv if is_csv(target) else _write_parquet)(first.schema, chain([first], batches), target)
+    (write_csv if is_csv(destination) else _write_parquet)(
+        first.schema, chain([first], batches), destination
+    )
 
 
-def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], target: Location) -> None:
-    stale = set(target.children())
+def _write_parquet(
+    schema: pa.Schema, batches: Iterator[pa.RecordBatch], destination: Location
+) -> None:
+    stale = set(destination.children())
     for number, first in enumerate(batches):
         with (
-            (target / part(number)).writer() as stream,
+            (destination / shard_file(number)).writer() as stream,
             pq.ParquetWriter(stream, schema, compression="zstd") as writer,
         ):
             writer.write(first)
@@ -47,14 +51,14 @@ def _write_parquet(schema: pa.Schema, batches: Iterator[pa.RecordBatch], target:
             while rows < PART_ROWS and (batch := next(batches, None)) is not None:
                 writer.write(batch)
                 rows += len(batch)
-        stale.discard(target / part(number))
+        stale.discard(destination / shard_file(number))
     for file in stale:
         file.remove()
 
 
-def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], target: Location) -> None:
+def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], destination: Location) -> None:
     # Without the byte-order mark, Excel reads UTF-8 as a Windows code page.
-    with target.writer() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+    with destination.writer() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
         writer = csv.writer(text)
         writer.writerow(_cell("", name) for name in schema.names)
         for batch in batches:

@@ -28,7 +28,7 @@ def sort(rows: pa.RecordBatchReader, *keys: str) -> Iterator[pa.RecordBatch]:
 def groups(
     batches: Iterator[pa.RecordBatch], key: str, limit: int | None = None
 ) -> Iterator[tuple[int, pa.Table]]:
-    """Each run of rows with one value of `key`, without that column, in pieces of `limit` rows."""
+    """Each run of rows with one value of `key`, without that column, in tables of `limit` rows."""
     value, held, count = 0, list[pa.RecordBatch](), 0
     for batch in batches:
         while len(batch):

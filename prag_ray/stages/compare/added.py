@@ -14,7 +14,7 @@ from prag_ray.data.submissions import read_explanations, read_lists
 from prag_ray.errors import UserError
 from prag_ray.metrics.rankings import accuracy
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.stages.compare.bench import Protocol, System, write_answers
+from prag_ray.stages.compare.bench import Bench, System, write_answers
 from prag_ray.stages.replay import target_names
 from prag_ray.workspace.snapshot import FITTED_ON
 
@@ -22,7 +22,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 _TEXTS, _LISTS = "given.json", "lists.json"
 
 
-def add(run: Run, protocol: Protocol, name: str, source: Source, taken: set[str]) -> None:
+def add(run: Run, bench: Bench, name: str, source: Source, taken: set[str]) -> None:
     """Keeps what the file says, in place of any earlier file of that name."""
     if not _NAME.fullmatch(name) or name.lower() in taken:
         raise UserError(
@@ -33,58 +33,54 @@ def add(run: Run, protocol: Protocol, name: str, source: Source, taken: set[str]
         lists &= "session" in source.find(batches.schema.names, (), ("session",))
         run.require("replay" if lists else "ingest")
         if lists:
-            found = _score_lists(protocol, source, batches)
+            found = _score_lists(bench, source, batches)
         else:
-            found = read_explanations(source, batches, protocol.parts.catalogue)
-    (home := protocol.home(System(name, _key(protocol, lists)))).parent.remove()
-    protocol.scoring.remove()
+            found = read_explanations(source, batches, bench.snapshot.corpus)
+    (home := bench.home(System(name, _key(bench, lists)))).parent.remove()
+    bench.scoring.remove()
     (home / (_LISTS if lists else _TEXTS)).write_json(found)
     run.say(name, _summary(found, "targets" if lists else "test pairs"))
 
 
-def added_texts(protocol: Protocol) -> list[System]:
-    return [
-        System(n, _key(protocol, False), partial(_answer, protocol)) for n in _kept(protocol, False)
-    ]
+def added_texts(bench: Bench) -> list[System]:
+    return [System(n, _key(bench, False), partial(_answer, bench)) for n in _kept(bench, False)]
 
 
-def added_lists(protocol: Protocol) -> dict[str, Counts]:
-    homes = {n: protocol.home(System(n, _key(protocol, True))) for n in _kept(protocol, True)}
+def added_lists(bench: Bench) -> dict[str, Counts]:
+    homes = {n: bench.home(System(n, _key(bench, True))) for n in _kept(bench, True)}
     return {name: (home / _LISTS).read_json() for name, home in homes.items()}
 
 
-def _key(protocol: Protocol, lists: bool) -> str:
-    return digest("added", protocol.parts.stages.get("events" if lists else "ingest"), lists)
+def _key(bench: Bench, lists: bool) -> str:
+    return digest("added", bench.snapshot.stages.get("events" if lists else "ingest"), lists)
 
 
-def _kept(protocol: Protocol, lists: bool) -> list[str]:
-    folders = protocol.folder.children()
+def _kept(bench: Bench, lists: bool) -> list[str]:
+    folders = bench.folder.children()
     return [
-        f.name
-        for f in folders
-        if (f / _key(protocol, lists) / (_LISTS if lists else _TEXTS)).exists()
+        f.name for f in folders if (f / _key(bench, lists) / (_LISTS if lists else _TEXTS)).exists()
     ]
 
 
-def _answer(protocol: Protocol, home: Location, out: Location) -> None:
+def _answer(bench: Bench, home: Location, out: Location) -> None:
     given = (home / _TEXTS).read_json()["rows"]
-    for shard in protocol.shards:
-        rows, sampled = protocol.rows(shard)
+    for shard in bench.shards:
+        rows, sampled = bench.rows(shard)
         texts = {row: given.get(str(row), [None])[0] for row in sampled.tolist()}
         ratings = np.array([given.get(str(row), [None, None])[1] for row in rows], float)
         write_answers(out, shard, rows, texts, ratings)
 
 
-def _score_lists(protocol: Protocol, source: Source, batches: pa.RecordBatchReader) -> Counts:
-    parts, sessions = protocol.parts, protocol.parts.log.sessions(TEST)
-    targets, named = sessions.items[sessions.targets()], target_names(parts).to_pydict()
-    items = set(parts.log.items)
+def _score_lists(bench: Bench, source: Source, batches: pa.RecordBatchReader) -> Counts:
+    snapshot, sessions = bench.snapshot, bench.snapshot.log.sessions(TEST)
+    targets, named = sessions.items[sessions.targets()], target_names(snapshot).to_pydict()
+    items = set(snapshot.log.items)
     ranks, counts = read_lists(source, batches, named["session"], named["item"], items)
     owners, popularity = (
         sessions.owners()[sessions.targets()],
-        parts.log.counts(*FITTED_ON["refit"]),
+        snapshot.log.counts(*FITTED_ON["refit"]),
     )
-    return counts | accuracy(ranks, owners, popularity[targets], parts.settings.seed)
+    return counts | accuracy(ranks, owners, popularity[targets], snapshot.settings.seed)
 
 
 def _summary(found: Counts, unit: str) -> str:

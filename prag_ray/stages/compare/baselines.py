@@ -13,7 +13,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.runtime.run import Run
-from prag_ray.stages.compare.bench import Protocol, System, write_answers
+from prag_ray.stages.compare.bench import Bench, System, write_answers
 from prag_ray.stages.compare.retrieval import Retrieval
 from prag_ray.workspace.plan import recipe
 
@@ -33,13 +33,13 @@ BASELINES = {
 }
 
 
-def baseline(run: Run, protocol: Protocol, name: str) -> System:
-    stages = [protocol.parts.stages[stage] for stage in ("keywords", "marginal")]
+def baseline(run: Run, bench: Bench, name: str) -> System:
+    stages = [bench.snapshot.stages[stage] for stage in ("keywords", "marginal")]
     sections = (BASELINES[name][1], "compare.max_words", "compare.words")
     key = digest(
         stages if name in ("sum", "optimus") else stages[0], recipe(run.settings, sections)
     )
-    return System(name, key, partial(_train_and_answer, run, protocol, name))
+    return System(name, key, partial(_train_and_answer, run, bench, name))
 
 
 def kind_of(name: str) -> Any:
@@ -47,50 +47,46 @@ def kind_of(name: str) -> Any:
     return getattr(import_module(f"prag_ray.baselines.{module}"), kind)
 
 
-def _train_and_answer(
-    run: Run, protocol: Protocol, name: str, home: Location, out: Location
-) -> None:
+def _train_and_answer(run: Run, bench: Bench, name: str, home: Location, out: Location) -> None:
     from prag_ray.runtime.shards import map_shards
     from prag_ray.runtime.training import teach
 
     config, earlier = getattr(run.settings, BASELINES[name][1]), None
     for phase, schedule in enumerate(kind_of(name).phases(config)):
-        lesson = partial(_lesson, protocol, name, config, phase, earlier)
+        lesson = partial(_lesson, bench, name, config, phase, earlier)
         counts = teach(run, name, lesson, schedule, earlier := home / f"phase-{phase}", phase)
         run.tracker.log(f"compare.{name}.phase{phase}", counts, counts.pop("curve"))
         run.say(name, "best after {best_epoch} of {epochs} epochs".format_map(counts))
-    worker = partial(_answerer, protocol, name, config, earlier, out)
-    map_shards(run, name, worker, protocol.shards, out, run.settings.compute.device)
+    worker = partial(_answerer, bench, name, config, earlier, out)
+    map_shards(run, name, worker, bench.shards, out, run.settings.compute.device)
 
 
-def _unit(protocol: Protocol) -> tuple[float, float]:
+def _unit(bench: Bench) -> tuple[float, float]:
     """The mean and the deviation of the training ratings."""
-    ratings = protocol.parts.catalogue.rating[protocol.parts.catalogue.part == TRAIN]
+    ratings = bench.snapshot.corpus.rating[bench.snapshot.corpus.part == TRAIN]
     return float(ratings.mean()), float(ratings.std()) or 1.0
 
 
-def _lesson(
-    protocol: Protocol, name: str, config: Any, phase: int, earlier: Location | None
-) -> "Lesson":
+def _lesson(bench: Bench, name: str, config: Any, phase: int, earlier: Location | None) -> "Lesson":
     from prag_ray.baselines.base import Pairs, Setup
     from prag_ray.baselines.lesson import BaselineLesson, load, neighbours
 
-    parts, kind, (mean, deviation) = protocol.parts, kind_of(name), _unit(protocol)
-    catalogue, shared = parts.catalogue, parts.settings.compare
-    rows = np.flatnonzero(catalogue.part != TEST)
-    texts, features = protocol.targets.of(rows).to_pydict().values()
+    snapshot, kind, (mean, deviation) = bench.snapshot, kind_of(name), _unit(bench)
+    corpus, shared = snapshot.corpus, snapshot.settings.compare
+    rows = np.flatnonzero(corpus.part != TEST)
+    texts, features = bench.references.of(rows).to_pydict().values()
     users, items, trained = (
-        catalogue.user[rows],
-        catalogue.item[rows],
-        catalogue.part[rows] == TRAIN,
+        corpus.user[rows],
+        corpus.item[rows],
+        corpus.part[rows] == TRAIN,
     )
     evidence: list[Any] = [()] * len(rows)
     if kind.needs_neighbours:
-        evidence = neighbours(items, rows, parts.embeddings.reviews, trained, texts)
-    ratings = (catalogue.rating[rows] - mean) / deviation
+        evidence = neighbours(items, rows, snapshot.embeddings.reviews, trained, texts)
+    ratings = (corpus.rating[rows] - mean) / deviation
     pairs = Pairs(users, items, ratings, texts, features, evidence)
     vocabulary = kind.vocabulary(config, pairs.take(np.flatnonzero(trained)), shared.words)
-    setup = Setup(len(catalogue.users), len(catalogue.items), shared.max_words, vocabulary)
+    setup = Setup(len(corpus.users), len(corpus.items), shared.max_words, vocabulary)
     model = load(kind, config, earlier) if earlier else kind(config, setup)
     model.begin(phase)
     lesson = BaselineLesson(model, setup, pairs, trained, config.batch_size * config.epoch_steps)
@@ -100,7 +96,7 @@ def _lesson(
 
 
 def _answerer(
-    protocol: Protocol,
+    bench: Bench,
     name: str,
     config: Any,
     folder: Any,
@@ -111,21 +107,21 @@ def _answerer(
     from prag_ray.baselines.base import Pairs
     from prag_ray.baselines.lesson import load, rated, written
 
-    model, (mean, deviation) = load(kind_of(name), config, folder).to(device), _unit(protocol)
-    catalogue = protocol.parts.catalogue
-    retrieval = Retrieval(protocol.parts, device) if model.reads_evidence else None
+    model, (mean, deviation) = load(kind_of(name), config, folder).to(device), _unit(bench)
+    corpus = bench.snapshot.corpus
+    retrieval = Retrieval(bench.snapshot, device) if model.reads_evidence else None
 
     def asked(rows: np.ndarray, evidence: list[Any]) -> "Pairs":
-        features = protocol.targets.of(rows)["feature"].to_pylist()
+        features = bench.references.of(rows)["feature"].to_pylist()
         unknown = np.full(len(rows), np.nan), [""] * len(rows)
-        return Pairs(catalogue.user[rows], catalogue.item[rows], *unknown, features, evidence)
+        return Pairs(corpus.user[rows], corpus.item[rows], *unknown, features, evidence)
 
     def work(shard: int) -> None:
-        rows, sampled = protocol.rows(shard)
+        rows, sampled = bench.rows(shard)
         found = retrieval.passages(shard, sampled) if retrieval else [[] for _ in sampled]
-        texts = written(model, asked(sampled, [list(map(protocol.targets.cut, f)) for f in found]))
+        texts = written(model, asked(sampled, [list(map(bench.references.cut, f)) for f in found]))
         ratings = (mean + deviation * rated(model, asked(rows, [()] * len(rows)))).clip(
-            *catalogue.scale
+            *corpus.scale
         )
         write_answers(out, shard, rows, dict(zip(sampled.tolist(), texts, strict=True)), ratings)
 

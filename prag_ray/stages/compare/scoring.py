@@ -13,23 +13,23 @@ from prag_ray.metrics import mauve
 from prag_ray.metrics.comparison import rating_figures, text_figures
 from prag_ray.metrics.scorer import CONTROLS, Record, ShardText, score_texts
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.stages.compare.bench import Protocol, System, read_texts
+from prag_ray.stages.compare.bench import Bench, System, read_texts
 from prag_ray.stages.score.stage import mauve_worker
 
 FIGURES, RECORDS = "figures.json", "records.json"
 EXAMPLES = 3
 
 
-def score(run: Run, protocol: Protocol, systems: list[System]) -> None:
+def score(run: Run, bench: Bench, systems: list[System]) -> None:
     """Leaves `FIGURES` and `RECORDS` in each system's `scores`."""
     from prag_ray.runtime.shards import map_shards
 
-    results = {system.name: protocol.result(system) for system in systems}
-    scores = {system.name: protocol.scores(system) for system in systems}
-    out = protocol.scoring / digest(list(map(str, scores.values())))
+    results = {system.name: bench.result(system) for system in systems}
+    scores = {system.name: bench.scores(system) for system in systems}
+    out = bench.scoring / digest(list(map(str, scores.values())))
     device, seed = run.settings.compute.device, run.settings.seed
     reports = map_shards(
-        run, "compare", partial(_scorer, protocol, results), protocol.shards, out, device
+        run, "compare", partial(_scorer, bench, results), bench.shards, out, device
     )
     pairs = sorted(
         (pair for report in reports for pair in report["pairs"]), key=lambda p: p["turn"]
@@ -52,56 +52,55 @@ def score(run: Run, protocol: Protocol, systems: list[System]) -> None:
         )
     features = {pair["feature"] for pair in pairs if pair["feature"]}
     for name, result in results.items():
-        figures = text_figures(records[name], len(pairs), features, seed) | _ratings(
-            protocol, result
-        )
+        figures = text_figures(records[name], len(pairs), features, seed) | _ratings(bench, result)
         (scores[name] / RECORDS).write_json(records[name])
         (scores[name] / FIGURES).write_json(
             figures | ({"mauve": likeness[name]} if name in likeness else {})
         )
-    protocol.scoring.remove()
+    bench.scoring.remove()
 
 
-def examples(run: Run, protocol: Protocol, out: Location) -> list[Counts]:
+def examples(run: Run, bench: Bench, out: Location) -> list[Counts]:
     """The paper's Table 4: what the first pairs retrieve with marginalisation and without."""
     from prag_ray.runtime.shards import map_shards
 
     return map_shards(
-        run, "compare", partial(_exemplar, protocol), [0], out, run.settings.compute.device
+        run, "compare", partial(_exemplar, bench), [0], out, run.settings.compute.device
     )[0]
 
 
-def _ratings(protocol: Protocol, result: Location) -> Counts:
-    catalogue, files = protocol.parts.catalogue, (result / "answers").children()
-    if not (files and catalogue.scale.rated):
+def _ratings(bench: Bench, result: Location) -> Counts:
+    corpus, files = bench.snapshot.corpus, (result / "answers").children()
+    if not (files and corpus.scale.rated):
         return {}
     tables = [file.read_table(["row", "rating"]) for file in files]
     rows, ratings = (
         np.concatenate([t[name].to_numpy() for t in tables]) for name in ("row", "rating")
     )
     return rating_figures(
-        ratings - catalogue.rating[rows], catalogue.user[rows], protocol.parts.settings.seed
+        ratings - corpus.rating[rows], corpus.user[rows], bench.snapshot.settings.seed
     )
 
 
 def _scorer(
-    protocol: Protocol, results: dict[str, Location], device: Device, threads: int
+    bench: Bench, results: dict[str, Location], device: Device, threads: int
 ) -> Callable[[int], Counts]:
     from prag_ray.stages.score.texts import Judge
 
-    parts, judge = protocol.parts, Judge(protocol.parts, device, threads)
-    turns = {row: turn for turn, row in enumerate(protocol.sample.tolist())}
+    snapshot, judge = bench.snapshot, Judge(bench.snapshot, device, threads)
+    turns = {row: turn for turn, row in enumerate(bench.sample.tolist())}
 
     def work(shard: int) -> Counts:
-        rows = protocol.rows(shard)[1]
-        text = ShardText(parts.catalogue, parts.embeddings.every_passage(shard, rows))
+        rows = bench.rows(shard)[1]
+        text = ShardText(snapshot.corpus, snapshot.embeddings.every_passage(shard, rows))
         pairs = {
-            row: target | {"row": row, "turn": turns[row], "user": int(parts.catalogue.user[row])}
-            for row, target in zip(
-                rows.tolist(), protocol.targets.of(rows).to_pylist(), strict=True
+            row: reference
+            | {"row": row, "turn": turns[row], "user": int(snapshot.corpus.user[row])}
+            for row, reference in zip(
+                rows.tolist(), bench.references.of(rows).to_pylist(), strict=True
             )
         }
-        controls = {row: text.controls(row, parts.settings.seed) for row in pairs}
+        controls = {row: text.controls(row, snapshot.settings.seed) for row in pairs}
         records: dict[str, list[Record]] = {}
         for name, result in results.items():
             said: dict[int, Any] = (
@@ -110,7 +109,8 @@ def _scorer(
                 else read_texts(result, shard)
             )
             records[name] = [
-                pair | {"text": said[row], "judged": pair["turn"] < parts.settings.evaluate.judged}
+                pair
+                | {"text": said[row], "judged": pair["turn"] < snapshot.settings.evaluate.judged}
                 for row, pair in pairs.items()
                 if said.get(row)
             ]
@@ -122,20 +122,20 @@ def _scorer(
     return work
 
 
-def _exemplar(protocol: Protocol, device: Device, threads: int) -> Callable[[int], list[Counts]]:
+def _exemplar(bench: Bench, device: Device, threads: int) -> Callable[[int], list[Counts]]:
     from prag_ray.stages.compare.retrieval import Retrieval
 
-    catalogue, retrieval = protocol.parts.catalogue, Retrieval(protocol.parts, device)
+    corpus, retrieval = bench.snapshot.corpus, Retrieval(bench.snapshot, device)
 
     def example(row: int) -> Counts:
         rows = np.array([row])
-        shard = int(catalogue.shard_of(catalogue.item[row]))
-        pair = catalogue.take(rows).select(["user", "item"]).to_pylist()[0]
+        shard = int(corpus.shard_of(corpus.item[row]))
+        pair = corpus.take(rows).select(["user", "item"]).to_pylist()[0]
         return pair | {
             "row": row,
-            "sentence": protocol.targets.of(rows)["sentence"][0].as_py(),
+            "sentence": bench.references.of(rows)["sentence"][0].as_py(),
             "marginalised": retrieval.passages(shard, rows, 1)[0],
             "plain": retrieval.passages(shard, rows, 0)[0],
         }
 
-    return lambda _: list(map(example, protocol.sample[:EXAMPLES].tolist()))
+    return lambda _: list(map(example, bench.sample[:EXAMPLES].tolist()))

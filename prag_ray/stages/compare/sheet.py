@@ -16,16 +16,16 @@ from prag_ray.errors import UserError
 from prag_ray.metrics.comparison import QUESTIONS, net_wins
 from prag_ray.metrics.scorer import Record
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.stages.compare.bench import Protocol
+from prag_ray.stages.compare.bench import Bench
 
 _VOTES = {"a": 1, "b": -1} | dict.fromkeys(("same", "tie", "equal", "both", "neither", "="), 0)
 
 
 def write_sheet(
-    run: Run, protocol: Protocol, records: dict[str, list[Record]], target: Location
+    run: Run, bench: Bench, records: dict[str, list[Record]], destination: Location
 ) -> None:
     """`prag` against each other system in `records`. The key stays in the workspace."""
-    parts, rng = protocol.parts, np.random.default_rng(run.settings.seed)
+    snapshot, rng = bench.snapshot, np.random.default_rng(run.settings.seed)
     ours = {record["row"]: record["text"] for record in records["prag"]}
     duels, size = [], run.settings.compare.sheet_pairs
     for turn, name in enumerate(name for name in records if name != "prag"):
@@ -37,19 +37,19 @@ def write_sheet(
         raise UserError(
             "--sheet: no other system has texts yet. Name some with --systems or --add."
         )
-    titles, rows, key = parts.titles(), [], {}
+    titles, rows, key = snapshot.titles(), [], {}
     for place in rng.permutation(len(duels)):
         name, record = duels[place]
         side, texts = int(rng.choice([1, -1])), [ours[record["row"]], record["text"]]
-        item = parts.catalogue.items[parts.catalogue.item[record["row"]]]
+        item = snapshot.corpus.items[snapshot.corpus.item[record["row"]]]
         first, second = map(_unstyled, texts[::side])
         key[pair := f"p{digest(name, record['row'], texts, side)[:10]}"] = [name, side]
         row = {"pair": pair, "item": item, "title": titles.get(item), "a": first, "b": second}
         rows.append(row | dict.fromkeys(QUESTIONS, ""))
     table, file = pa.Table.from_pylist(rows), _folder(run) / "key.json"
     file.write_json((file.read_json() if file.exists() else {}) | key)
-    write_csv(table.schema, table.to_batches(), target)
-    run.say("sheet", f"{len(rows):,} rows in {target}; answer each question with a, b or same")
+    write_csv(table.schema, table.to_batches(), destination)
+    run.say("sheet", f"{len(rows):,} rows in {destination}; answer each question with a, b or same")
 
 
 def score_sheet(run: Run, source: Source) -> None:
@@ -92,7 +92,7 @@ def human_figures(run: Run) -> dict[str, Counts]:
 
 def _scores(run: Run) -> Location:
     """They are shown until the explainer changes."""
-    return _folder(run) / f"{run.parts.stages.get('explain')}.json"
+    return _folder(run) / f"{run.snapshot.stages.get('explain')}.json"
 
 
 def _folder(run: Run) -> Location:

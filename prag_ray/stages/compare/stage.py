@@ -17,7 +17,7 @@ from prag_ray.runtime.run import Counts, Run
 from prag_ray.sessions.config import MODELS
 from prag_ray.stages.compare import added, scoring, sheet
 from prag_ray.stages.compare.baselines import BASELINES, baseline
-from prag_ray.stages.compare.bench import Protocol, System
+from prag_ray.stages.compare.bench import Bench, System
 from prag_ray.stages.compare.export import export
 from prag_ray.stages.compare.variants import ABLATIONS, RETRIEVERS, VARIANTS, variant
 from prag_ray.stages.explain import clear_old_wordings
@@ -39,13 +39,13 @@ class Asked(NamedTuple):
 
 
 def compare(run: Run, asked: Asked) -> list[Table]:
-    protocol, names = Protocol(run.parts), _names(asked)
+    bench, names = Bench(run.snapshot), _names(asked)
     if asked.export:
-        export(run, protocol, asked.export)
+        export(run, bench, asked.export)
         if not any(asked._replace(export=None)):
             return []
     run.require("evaluate")
-    explains = run.has_reviews and bool(len(protocol.sample))
+    explains = run.has_reviews and bool(len(bench.sample))
     if not explains and (asked.systems or asked.sheet or not run.has_events):
         raise UserError(
             f"{run.workspace.root}: no test reviews to compare on. They need --reviews, "
@@ -56,20 +56,20 @@ def compare(run: Run, asked: Asked) -> list[Table]:
     if asked.score:
         sheet.score_sheet(run, asked.score)
     for name, source in asked.add.items():
-        added.add(run, protocol, name, source, {*_BUILT_IN, *GROUPS, *MODELS, "pairs"})
+        added.add(run, bench, name, source, {*_BUILT_IN, *GROUPS, *MODELS, "pairs"})
 
-    finished = _run_systems(run, protocol, names) if explains else {}
+    finished = _run_systems(run, bench, names) if explains else {}
     if asked.sheet:
         rivals = {*(names if asked.systems else BASELINES), *(finished.keys() - _BUILT_IN)}
         chosen = [n for n in finished if n == "prag" or n in rivals - set(CONTROLS)]
         records = {name: (finished[name] / scoring.RECORDS).read_json() for name in chosen}
-        sheet.write_sheet(run, protocol, records, asked.sheet)
+        sheet.write_sheet(run, bench, records, asked.sheet)
     figures = {
         "systems": {name: (out / scoring.FIGURES).read_json() for name, out in finished.items()},
-        "lists": added.added_lists(protocol),
+        "lists": added.added_lists(bench),
         "human": sheet.human_figures(run),
     }
-    work = partial(_tabulate, run, protocol, figures, finished)
+    work = partial(_tabulate, run, bench, figures, finished)
     run.stage(
         "compare", work, lambda _: f"wrote {run.workspace.root / 'comparison'}", digest(figures)
     )
@@ -87,27 +87,25 @@ def _names(asked: Asked) -> list[str]:
     return names
 
 
-def _run_systems(run: Run, protocol: Protocol, names: list[str]) -> dict[str, Location]:
+def _run_systems(run: Run, bench: Bench, names: list[str]) -> dict[str, Location]:
     """The scores of each system that is finished, whether now or before."""
-    own = added.added_texts(protocol)
+    own = added.added_texts(bench)
     systems = [
-        *(variant(run, protocol, name) for name in VARIANTS),
-        *(baseline(run, protocol, name) for name in BASELINES),
+        *(variant(run, bench, name) for name in VARIANTS),
+        *(baseline(run, bench, name) for name in BASELINES),
         *own,
-        *(System(name, protocol.parts.stages["ingest"]) for name in CONTROLS),
+        *(System(name, bench.snapshot.stages["ingest"]) for name in CONTROLS),
     ]
 
     def is_finished(system: System) -> bool:
-        return (protocol.scores(system) / scoring.FIGURES).exists()
+        return (bench.scores(system) / scoring.FIGURES).exists()
 
     def is_wanted(system: System) -> bool:
-        return (
-            system.name in names or system in own or (protocol.result(system) / "answered").exists()
-        )
+        return system.name in names or system in own or (bench.result(system) / "answered").exists()
 
     due = [system for system in systems if is_wanted(system) and not is_finished(system)]
     for system in due:
-        home, result = protocol.home(system), protocol.result(system)
+        home, result = bench.home(system), bench.result(system)
         for stale in {*home.parent.children(), *result.parent.children()} - {home, result}:
             stale.remove()
         if system.answer and not (result / "answered").exists():
@@ -115,16 +113,16 @@ def _run_systems(run: Run, protocol: Protocol, names: list[str]) -> dict[str, Lo
             system.answer(home, result)
             (result / "answered").write_bytes(b"")
     if due:
-        scoring.score(run, protocol, due)
+        scoring.score(run, bench, due)
         clear_old_wordings(run)
-    return {system.name: protocol.scores(system) for system in filter(is_finished, systems)}
+    return {system.name: bench.scores(system) for system in filter(is_finished, systems)}
 
 
 def _tabulate(
-    run: Run, protocol: Protocol, figures: Counts, finished: dict[str, Location], out: Location
+    run: Run, bench: Bench, figures: Counts, finished: dict[str, Location], out: Location
 ) -> Counts:
     metrics = (run.workspace.folder("evaluate") / "metrics.json").read_json()
-    examples = scoring.examples(run, protocol, out) if finished else []
+    examples = scoring.examples(run, bench, out) if finished else []
     for name, result in finished.items():
         texts = {r["row"]: r["text"] for r in (result / scoring.RECORDS).read_json()}
         for example in (example for example in examples if example["row"] in texts):

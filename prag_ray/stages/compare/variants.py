@@ -11,12 +11,12 @@ from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import Request
 from prag_ray.runtime.run import Run
-from prag_ray.stages.compare.bench import Protocol, System, write_answers
+from prag_ray.stages.compare.bench import Bench, System, write_answers
 from prag_ray.stages.embed import embed
 from prag_ray.stages.retriever import train_explainer, train_retriever
 from prag_ray.workspace.plan import covers, recipe
 from prag_ray.workspace.settings import Settings, resolve
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no_marginalisation": {"marginal.strength": 0},
@@ -45,11 +45,11 @@ _METHOD = (
 )
 
 
-def variant(run: Run, protocol: Protocol, name: str) -> System:
+def variant(run: Run, bench: Bench, name: str) -> System:
     settings = _settings(run.settings, name)
-    stages = [run.parts.stages.get(s) for s in ("marginal", "keywords", "points", "reader")]
+    stages = [run.snapshot.stages.get(s) for s in ("marginal", "keywords", "points", "reader")]
     key = digest(stages, recipe(settings, _EXPLAINER))
-    return System(name, key, partial(_answer, run, protocol, name, settings))
+    return System(name, key, partial(_answer, run, bench, name, settings))
 
 
 def _settings(own: Settings, name: str) -> Settings:
@@ -71,31 +71,31 @@ def _settings(own: Settings, name: str) -> Settings:
 
 
 def _answer(
-    run: Run, protocol: Protocol, name: str, settings: Settings, home: Location, out: Location
+    run: Run, bench: Bench, name: str, settings: Settings, home: Location, out: Location
 ) -> None:
     from prag_ray.runtime.shards import map_shards
 
     with run.trying(settings) as trial:
         embed(trial)
         (train_retriever if name in RETRIEVERS else train_explainer)(trial)
-        worker = partial(_answerer, protocol, trial.parts, name not in RETRIEVERS, out)
-        map_shards(trial, name, worker, protocol.shards, out, settings.compute.device)
+        worker = partial(_answerer, bench, trial.snapshot, name not in RETRIEVERS, out)
+        map_shards(trial, name, worker, bench.shards, out, settings.compute.device)
 
 
 def _answerer(
-    protocol: Protocol, parts: Parts, explains: bool, out: Location, device: Device, threads: int
+    bench: Bench, snapshot: Snapshot, explains: bool, out: Location, device: Device, threads: int
 ) -> Callable[[int], None]:
-    catalogue, retriever = parts.catalogue, parts.retriever("train", device)
-    explainer = parts.explainer(device, threads) if explains else None
+    corpus, retriever = snapshot.corpus, snapshot.retriever("train", device)
+    explainer = snapshot.explainer(device, threads) if explains else None
 
     def work(shard: int) -> None:
-        (rows, sampled), texts = protocol.rows(shard), {}
+        (rows, sampled), texts = bench.rows(shard), {}
         if explainer and len(sampled):
-            pairs = catalogue.take(sampled).select(["user", "item"]).to_pylist()
+            pairs = corpus.take(sampled).select(["user", "item"]).to_pylist()
             answers = explainer.explain([Request(p["user"], p["item"], "auto") for p in pairs])
             texts = {row: a.text for row, a in zip(sampled.tolist(), answers, strict=True)}
             explainer.wordings.save()
-        ratings = retriever.predict(catalogue.user[rows], catalogue.item[rows]).ratings
+        ratings = retriever.predict(corpus.user[rows], corpus.item[rows]).ratings
         write_answers(out, shard, rows, texts, ratings.astype(np.float64))
 
     return work

@@ -8,16 +8,16 @@ import numpy as np
 from prag_ray.data.splits import SPLITS, TEST, VALID
 from prag_ray.encode.config import Device
 from prag_ray.retrieve.closeness import DAMPINGS, shrunken, squared_distance
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 
-def scored_split(parts: Parts) -> int:
-    return TEST if (parts.catalogue.part == TEST).any() else VALID
+def scored_split(snapshot: Snapshot) -> int:
+    return TEST if (snapshot.corpus.part == TEST).any() else VALID
 
 
-def rating_metrics(parts: Parts, reports: list[dict[str, Any]]) -> dict[str, Any]:
-    split = scored_split(parts)
-    if not (pairs := int((parts.catalogue.part == split).sum())):
+def rating_metrics(snapshot: Snapshot, reports: list[dict[str, Any]]) -> dict[str, Any]:
+    split = scored_split(snapshot)
+    if not (pairs := int((snapshot.corpus.part == split).sum())):
         return {}
     sums = {name: np.sum([report[name] for report in reports], 0) for name in reports[0]}
     damping = int(sums["item_mean_valid"].argmin())  # the baseline is tuned too
@@ -28,7 +28,7 @@ def rating_metrics(parts: Parts, reports: list[dict[str, Any]]) -> dict[str, Any
     return {
         "split": SPLITS[split],
         "pairs": pairs,
-        **({"rating": errors} if parts.catalogue.scale.rated else {}),
+        **({"rating": errors} if snapshot.corpus.scale.rated else {}),
         "query": {
             "distance": sums["query"] / pairs,
             "distance_item_mean": sums["item_mean"][damping] / pairs,
@@ -37,24 +37,24 @@ def rating_metrics(parts: Parts, reports: list[dict[str, Any]]) -> dict[str, Any
     }
 
 
-def rating_scorer(parts: Parts, device: Device) -> Callable[[int], dict[str, Any]]:
-    split = scored_split(parts)
-    catalogue, retriever = parts.catalogue, parts.retriever("train", device)
+def rating_scorer(snapshot: Snapshot, device: Device) -> Callable[[int], dict[str, Any]]:
+    split = scored_split(snapshot)
+    corpus, retriever = snapshot.corpus, snapshot.retriever("train", device)
     histories, centre = retriever.histories, retriever.histories.centre()
 
     def item_mean(rows: np.ndarray) -> list[float]:
-        items, targets = catalogue.item[rows], histories.vectors[rows].astype(np.float32)
+        items, truths = corpus.item[rows], histories.vectors[rows].astype(np.float32)
         means, counts = histories.item_means[items], histories.items.counts[items]
         return [
-            squared_distance(shrunken(means, counts, centre, d), targets).sum() for d in DAMPINGS
+            squared_distance(shrunken(means, counts, centre, d), truths).sum() for d in DAMPINGS
         ]
 
     def work(shard: int) -> dict[str, Any]:
-        every = catalogue.rows(shard)
-        rows, valid = (every[catalogue.part[every] == part] for part in (split, VALID))
-        users, items, ratings = catalogue.user[rows], catalogue.item[rows], catalogue.rating[rows]
+        every = corpus.rows(shard)
+        rows, valid = (every[corpus.part[every] == part] for part in (split, VALID))
+        users, items, ratings = corpus.user[rows], corpus.item[rows], corpus.rating[rows]
         predicted = retriever.predict(users, items)
-        biases = histories.biases.predict(users, items).clip(*catalogue.scale)
+        biases = histories.biases.predict(users, items).clip(*corpus.scale)
         return {
             "rating": np.square(predicted.ratings - ratings).sum(),
             "biases": np.square(biases - ratings).sum(),

@@ -12,7 +12,7 @@ from prag_ray.metrics.scorer import CONTROLS
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.retriever import train_mirror
 from prag_ray.stages.score.ratings import rating_metrics, rating_scorer
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 
 def score(run: Run) -> None:
@@ -31,11 +31,11 @@ def _score(run: Run, out: Location) -> Counts:
     from prag_ray.metrics.summary import summarise
     from prag_ray.runtime.shards import map_shards
 
-    parts, device = run.parts, run.settings.compute.device
+    snapshot, device = run.snapshot, run.settings.compute.device
     reports = map_shards(
-        run, "score", partial(_scorer, parts), range(parts.catalogue.shards), out, device
+        run, "score", partial(_scorer, snapshot), range(snapshot.corpus.shards), out, device
     )
-    metrics = rating_metrics(parts, [report["ratings"] for report in reports])
+    metrics = rating_metrics(snapshot, [report["ratings"] for report in reports])
     kinds = run.workspace.stages["explain"]["counts"]
     if kinds["pairs"]:
         records = sorted(
@@ -66,10 +66,10 @@ def _score(run: Run, out: Location) -> Counts:
     return metrics
 
 
-def _scorer(parts: Parts, device: Device, threads: int) -> Callable[[int], Counts]:
+def _scorer(snapshot: Snapshot, device: Device, threads: int) -> Callable[[int], Counts]:
     from prag_ray.stages.score.texts import TextScorer
 
-    ratings, texts = rating_scorer(parts, device), TextScorer(parts, device, threads)
+    ratings, texts = rating_scorer(snapshot, device), TextScorer(snapshot, device, threads)
     return lambda shard: {"ratings": ratings(shard)} | texts(shard)
 
 

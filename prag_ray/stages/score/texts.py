@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from prag_ray.data.reviews.passages import readable
-from prag_ray.data.storage.location import part
+from prag_ray.data.storage.location import shard_file
 from prag_ray.encode.config import Device
 from prag_ray.encode.encoder import Encoder
 from prag_ray.explain.explainer import Explainer
@@ -18,7 +18,7 @@ from prag_ray.retrieve.retriever import Retriever
 from prag_ray.retrieve.strength import personalise
 from prag_ray.retrieve.vocabulary import Vocabulary
 from prag_ray.wording.entailment import Entailment
-from prag_ray.workspace.snapshot import Parts
+from prag_ray.workspace.snapshot import Snapshot
 
 CONTROLS_JUDGED = 5  # one in so many of the judged pairs: the judge is the dearest step
 REFERENCE_CHARACTERS = 300
@@ -28,7 +28,7 @@ REFERENCE_CHARACTERS = 300
 class Judge:
     """The encoder and the NLI model that score texts. Each loads when first needed."""
 
-    parts: Parts
+    snapshot: Snapshot
     device: Device
     threads: int
 
@@ -40,11 +40,11 @@ class Judge:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self.parts.settings.encoder, self.device, self.threads)
+        return Encoder(self.snapshot.settings.encoder, self.device, self.threads)
 
     @cached_property
     def _nli(self) -> Entailment:
-        settings = self.parts.settings
+        settings = self.snapshot.settings
         model, batch_tokens = settings.evaluate.judge_model, settings.check.batch_tokens
         return Entailment("evaluate.judge_model", model, batch_tokens, self.device)
 
@@ -52,41 +52,45 @@ class Judge:
 class TextScorer:
     """Every actor draws the same sample, and the same shuffled users."""
 
-    def __init__(self, parts: Parts, device: Device, threads: int) -> None:
-        self._parts, self._catalogue, self._config = parts, parts.catalogue, parts.settings.evaluate
+    def __init__(self, snapshot: Snapshot, device: Device, threads: int) -> None:
+        self._snapshot, self._corpus, self._config = (
+            snapshot,
+            snapshot.corpus,
+            snapshot.settings.evaluate,
+        )
         self._device, self._threads = device, threads
         self._rows, self._judge = (
-            parts.test_sample(self._config.pairs),
-            Judge(parts, device, threads),
+            snapshot.test_sample(self._config.pairs),
+            Judge(snapshot, device, threads),
         )
-        self._strangers = np.roll(self._catalogue.user[self._rows], 1)
-        self._vocabulary = Vocabulary.load(parts.folder("keywords"))
+        self._strangers = np.roll(self._corpus.user[self._rows], 1)
+        self._vocabulary = Vocabulary.load(snapshot.folder("keywords"))
 
     def __call__(self, shard: int) -> dict[str, list[Any]]:
-        turns = np.flatnonzero(np.isin(self._rows, self._catalogue.rows(shard)))
+        turns = np.flatnonzero(np.isin(self._rows, self._corpus.rows(shard)))
         if not len(turns):
             return {"texts": [], "agreement": []}
-        passages = self._parts.embeddings.every_passage(shard, self._rows[turns])
-        text = ShardText(self._catalogue, passages)
+        passages = self._snapshot.embeddings.every_passage(shard, self._rows[turns])
+        text = ShardText(self._corpus, passages)
         records = self._records(shard, turns.tolist(), text)
         score_texts(text, records, self._judge.encode, self._judge.entails)
         return {"texts": records, "agreement": self._agreement(self._rows[turns], text)}
 
     def _records(self, shard: int, turns: list[int], text: ShardText) -> list[Record]:
         """A record for each system's text, for the pairs that got an explanation."""
-        table = (self._parts.folder("explain") / "explanations" / part(shard)).read_table()
+        table = (self._snapshot.folder("explain") / "explanations" / shard_file(shard)).read_table()
         answers = {(answer["user"], answer["item"]): answer for answer in table.to_pylist()}
-        catalogue, judged = self._catalogue, self._config.judged
+        corpus, judged = self._corpus, self._config.judged
         rows = np.sort(self._rows[turns])
-        given = dict(zip(rows.tolist(), catalogue.features(rows), strict=True))
+        given = dict(zip(rows.tolist(), corpus.features(rows), strict=True))
         records, pairs, requests = [], [], []
         for turn in turns:
             row = int(self._rows[turn])
-            user, item = int(catalogue.user[row]), catalogue.items[catalogue.item[row]]
-            answer = answers[catalogue.users[user], item]
+            user, item = int(corpus.user[row]), corpus.items[corpus.item[row]]
+            answer = answers[corpus.users[user], item]
             if answer["kind"] == "none":
                 continue
-            review = readable(next(catalogue.texts(np.array([row]))))
+            review = readable(next(corpus.texts(np.array([row]))))
             feature = self._vocabulary.feature(review, given[row])
             pair = {"turn": turn, "row": row, "user": user, "feature": feature, "judged": False}
             ours = {
@@ -96,15 +100,13 @@ class TextScorer:
                 "judged": turn < judged,
             }
             records.append(pair | ours | {"reference": review[:REFERENCE_CHARACTERS]})
-            for system, said in text.controls(row, self._parts.settings.seed).items():
+            for system, said in text.controls(row, self._snapshot.settings.seed).items():
                 records.append(
                     pair
                     | {"system": system, "text": said, "judged": turn < judged // CONTROLS_JUDGED}
                 )
             pairs.append(pair)
-            requests.append(
-                Request(catalogue.users[self._strangers[turn]], item, answer["polarity"])
-            )
+            requests.append(Request(corpus.users[self._strangers[turn]], item, answer["polarity"]))
         others = self._explainer.explain(requests)
         self._explainer.wordings.save()
         return records + [
@@ -116,12 +118,12 @@ class TextScorer:
     def _agreement(self, rows: np.ndarray, text: ShardText) -> list[dict[str, float]]:
         if not self._config.agreement:
             return []
-        users, items = self._catalogue.user[rows], self._catalogue.item[rows]
+        users, items = self._corpus.user[rows], self._corpus.item[rows]
         queries = [
             personalise(
                 retriever.predict(users, items).queries,
                 marginal.means(users, items),
-                self._parts.strength,
+                self._snapshot.strength,
             )
             for retriever, marginal in self._mirrors
         ]
@@ -134,10 +136,10 @@ class TextScorer:
     @cached_property
     def _mirrors(self) -> list[tuple[Retriever, Marginal]]:
         retrievers = [
-            self._parts.retriever("evidence", self._device, mirror) for mirror in (False, True)
+            self._snapshot.retriever("evidence", self._device, mirror) for mirror in (False, True)
         ]
-        return [(r, self._parts.marginal(r)) for r in retrievers]
+        return [(r, self._snapshot.marginal(r)) for r in retrievers]
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return self._parts.explainer(self._device, self._threads)
+        return self._snapshot.explainer(self._device, self._threads)

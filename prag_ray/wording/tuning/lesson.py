@@ -20,11 +20,11 @@ from prag_ray.wording.tuning.examples import Example
 
 VALID_SHARE = 0.05
 VERDICT_WEIGHT = 3  # of the first token, which says whether there is an answer at all
-PIECE_TOKENS = 384
+BATCH_TOKENS = 384
 
 
 class _Tutor(nn.Module):
-    """Runs a batch in pieces of like length: padded whole, it would cost twice as much."""
+    """Runs a batch in groups of like length: padded whole, it would cost twice as much."""
 
     def __init__(self, language: LanguageModel, network: Any, examples: list[Example]) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class _Tutor(nn.Module):
             group = [n for n in numbers if (len(self._answers[n]) <= 3) == short]
             lengths = [len(self._prompts[n]) for n in group]
             losses.update(
-                zip(group, by_length(self._losses, group, lengths, PIECE_TOKENS), strict=True)
+                zip(group, by_length(self._losses, group, lengths, BATCH_TOKENS), strict=True)
             )
         return torch.stack([losses[number] for number in numbers])
 
