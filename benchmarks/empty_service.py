@@ -6,7 +6,6 @@ import sys
 from fastapi import FastAPI, Request
 
 from prag_ray.runtime import cluster
-from prag_ray.runtime.environment import ONE_LOOP
 
 
 class Backend:
@@ -35,7 +34,7 @@ def main(_: str, port: str) -> None:
 
     from prag_ray.serve.app import COMMON
 
-    cluster.connect(**ONE_LOOP)
+    cluster.connect(serving=True)
     serve.start(http_options={"port": int(port)}, logging_config={"enable_access_log": False})
     options = COMMON | {"max_ongoing_requests": 384, "ray_actor_options": {"num_cpus": 0}}
     backends = (serve.deployment(Backend, name=name, **options).bind() for name in "ab")

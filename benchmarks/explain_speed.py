@@ -16,6 +16,7 @@ from prag_ray.encode.encoder import unit
 from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.wording.language_model import LanguageModel
 from prag_ray.wording.readers.reader import prompt
+from prag_ray.workspace.explainer import StoredRetriever, StoredWordings
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -28,11 +29,15 @@ def main(folder: str) -> None:
         Rates("pairs"),
         np.random.default_rng(0),
     )
-    corpus, settings, retriever = snapshot.corpus, snapshot.settings, snapshot.retriever("evidence")
+    corpus, settings, retriever = (
+        snapshot.corpus,
+        snapshot.settings,
+        StoredRetriever.of(snapshot).load("evidence"),
+    )
     estimator = KeywordEstimator(
         snapshot.folder("keywords"), settings.keywords, snapshot.embeddings.reviews.shape[1]
     )
-    language = LanguageModel(settings.reader, snapshot.adapter())
+    language = LanguageModel(settings.reader, StoredWordings.of(snapshot).adapter())
     tokenizer, reader = language.tokenizer, language.load()
     passages = [snapshot.embeddings.passages(shard) for shard in range(corpus.shards)]
 

@@ -10,6 +10,7 @@ from prag_ray.sessions.ranking import gains
 from prag_ray.sessions.trials import joined
 from prag_ray.stages.ranker import in_shards, read_trials
 from prag_ray.stages.replay import scored
+from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -17,13 +18,14 @@ from prag_ray.workspace.workspace import Workspace
 def main(folder: str, history: str = "1") -> None:
     workspace = Workspace(folder)
     snapshot = Snapshot.committed(workspace, workspace.settings())
-    split, _, sessions = scored(snapshot)
-    trials = joined(
-        read_trials(snapshot.folder("replay") / "trials", range(len(in_shards(sessions))))
-    )
+    split, _, sessions = scored(snapshot.log, snapshot.settings.ranker)
+    trials = joined(read_trials(snapshot.folder("replay"), range(len(in_shards(sessions)))))
     targets = sessions.targets()
     counted = targets - sessions.starts[sessions.owners()[targets]] >= int(history)
-    print(f"{counted.sum():,} {split} targets, γ {snapshot.choices['gamma']:.2f}")
+    stored = StoredRecommender.of(snapshot)
+    print(
+        f"{counted.sum():,} {split} targets, γ {stored.choices['gamma']:.2f}, {stored.model} serves"
+    )
     for model in (model for model in MODELS if model in trials):
         found = gains(trials[model][counted])
         print(f"{model:<9} HR@20 {found['hr'].mean():.4f}  MRR@20 {found['mrr'].mean():.4f}")

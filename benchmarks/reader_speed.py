@@ -10,7 +10,9 @@ from harness import Rates
 from prag_ray.data.reviews.passages import readable
 from prag_ray.wording.check import Check
 from prag_ray.wording.language_model import LanguageModel
-from prag_ray.wording.readers.reader import DECLINE, Reader, prompt
+from prag_ray.wording.readers.choice import open_reader
+from prag_ray.wording.readers.reader import DECLINE, prompt
+from prag_ray.workspace.explainer import StoredWordings
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -22,7 +24,7 @@ def main(folder: str) -> None:
     snapshot, rates = Snapshot.complete(Workspace(folder)), Rates("prompts")
     config, language = (
         snapshot.settings.reader,
-        LanguageModel(snapshot.settings.reader, snapshot.adapter()),
+        LanguageModel(snapshot.settings.reader, StoredWordings.of(snapshot).adapter()),
     )
     files = (Workspace(folder).root / "explanations").children()
     shown = [row for file in files for row in file.read_table().to_pylist() if row["text"]]
@@ -53,9 +55,9 @@ def main(folder: str) -> None:
     expected = rates.time(f"generate, {BATCH} of like length at a time", len(prompts), generate)
     check = Check(snapshot.settings.check)
     for precision in ("float32", "int8"):
-        reader = Reader(
+        reader = open_reader(
             config.model_copy(update={"cpu_precision": precision}),
-            snapshot.adapter(),
+            StoredWordings.of(snapshot).adapter(),
             threads=torch.get_num_threads(),
         )
         answers = rates.time(f"Reader, {precision}", len(prompts), partial(reader.answer, prompts))

@@ -13,6 +13,7 @@ from torch import Tensor
 from prag_ray.data.splits import TEST
 from prag_ray.sessions.gru.training import GruTraining
 from prag_ray.sessions.ranking import CUTOFF, best
+from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -29,15 +30,15 @@ class DenseTraining(GruTraining):
 
 def main(folder: str) -> None:
     snapshot = Snapshot.complete(Workspace(folder), model="recommender")
-    recommender, settings = snapshot.recommender(), snapshot.settings
-    scorers, tests = recommender.scorers, snapshot.log.sessions(TEST)
+    recommender, settings = StoredRecommender.of(snapshot).load(), snapshot.settings
+    basis, tests = recommender.scorers.basis, snapshot.log.sessions(TEST)
     prefixes = [s[:n].astype(np.int64) for s in tests for n in range(1, len(s))][:PREFIXES]
 
     def fast(session: np.ndarray) -> np.ndarray:
-        items, scores = scorers.neighbours.sknn(session, settings.sknn)
-        return items[best(scores, scorers.order[items], CUTOFF)]
+        items, scores = basis.neighbours.sknn(session, settings.sknn)
+        return items[best(scores, basis.order[items], CUTOFF)]
 
-    plain = PlainSknn((s.tolist() for s in scorers.log), **settings.sknn.model_dump())
+    plain = PlainSknn((s.tolist() for s in basis.log), **settings.sknn.model_dump())
     rates, lists = Rates("lists"), [prefix.tolist() for prefix in prefixes]
     fast(prefixes[0])
     rates.time(
@@ -47,7 +48,7 @@ def main(folder: str) -> None:
 
     rates, config = Rates("events"), settings.gru4rec
     for name, kind in (("GRU4Rec, dense updates", DenseTraining), ("GRU4Rec", GruTraining)):
-        training = kind(scorers.log, len(scorers.counts), config, 0, "cpu")
+        training = kind(basis.log, len(basis.counts), config, 0, "cpu")
         step, rows = (
             partial(training.step, rng=np.random.default_rng(0)),
             training.timetable[:STEPS],

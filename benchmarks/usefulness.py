@@ -16,13 +16,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
-import torch
 
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.hashes import digest
 from prag_ray.explain.explanation import Request
 from prag_ray.metrics.scorer import ShardText
+from prag_ray.workspace.explainer import load_explainer
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -57,7 +57,7 @@ def sheet(workspace: str, folder: str, seed: str = "1") -> None:
     positive = [a for a in unseen if a["polarity"] == "positive" and a["text"]][:POSITIVE]
     entries = [("positive", a["item"], a["text"], a["citations"][0]["quote"]) for a in positive]
 
-    explainer, negative, asked = snapshot.explainer(threads=torch.get_num_threads()), [], 0
+    explainer, negative, asked = load_explainer(snapshot), [], 0
     while len(negative) < NEGATIVE and (batch := unseen[asked : asked + 25]):
         asked += len(batch)
         replies = explainer.explain([Request(a["user"], a["item"], "negative") for a in batch])

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 from prag_ray.errors import UserError
@@ -38,6 +39,9 @@ def run(
     register: str | None = None,
 ) -> Model:
     """What `prag run` does. `settings` maps names such as `"data.split"` to values."""
+    from prag_ray.runtime import forking
+
+    forking.prepare("whole_run")
     from prag_ray.data.read.frames import write_frame
     from prag_ray.data.read.source import Source
     from prag_ray.data.storage.location import Location
@@ -52,7 +56,9 @@ def run(
         write_frame(table, name, folder := Location.of(scratch) / name)
         return Source(folder.uri, dict(columns or {}), label=name)
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with ExitStack() as ending:
+        ending.callback(forking.dismiss)
+        scratch = ending.enter_context(tempfile.TemporaryDirectory())
         tables = map(source, Given._fields, (reviews, items, events, test_events))
         given, preset = Given(*tables).together(trust_pickle), str(config) if config else None
         with Run.on(Workspace(workspace), preset, dict(settings or {})) as work:

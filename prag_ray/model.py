@@ -59,14 +59,15 @@ class Model:
 
     @cached_property
     def _recommender(self) -> "Recommender":
-        return self._snapshot("recommender").recommender()
+        from prag_ray.workspace.recommender import StoredRecommender
+
+        return StoredRecommender.of(self._snapshot("recommender")).load()
 
     @cached_property
     def _explainer(self) -> "Explainer":
-        import torch
+        from prag_ray.workspace.explainer import load_explainer
 
-        snapshot = self._snapshot("explainer")
-        return snapshot.explainer(snapshot.local_device(), torch.get_num_threads())
+        return load_explainer(self._snapshot("explainer"))
 
 
 def _id(value: object) -> str | None:

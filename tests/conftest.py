@@ -2,11 +2,9 @@
 
 import json
 import os
-import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -14,10 +12,10 @@ import pytest
 from hypothesis import settings
 
 import prag_ray.runtime  # sets the environment before Ray, MLflow or transformers is imported
-from prag_ray.cli.main import main
+from prag_ray.cli.main import app, main
 from prag_ray.data.sample import sample_files
-from prag_ray.runtime.environment import ONE_LOOP
-from prag_ray.serve.proxy import HOOK
+from prag_ray.runtime.environment import ONE_LOOP, PROXY_HOOK
+from prag_ray.runtime.forking import Forker
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -56,19 +54,16 @@ def small():
 
 @pytest.fixture(scope="session")
 def warm_workers():
-    """Ray jobs start their workers through `warm.py`, on Linux, where forking is safe."""
+    """Every Ray job of the tests, Serve's too, forks its workers from one process."""
     if sys.platform != "linux":
         yield
         return
-    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        command = [sys.executable, str(Path(__file__).with_name("warm.py")), f"{folder}/socket"]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        # Serve reads these when it is imported, which is before a forked worker has a job.
-        with subprocess.Popen(command, env=os.environ | HOOK | ONE_LOOP, **pipes) as server:
-            server.stdout.readline()
-            job = {"runtime_env": {"py_executable": shlex.join(command)}}
-            patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))
-            yield job["runtime_env"]
+    # Serve reads these when it is imported, which is before a forked worker has a job.
+    forker = Forker(["prag_ray.stages.whole_run", "ray.serve", "peft"], PROXY_HOOK | ONE_LOOP)
+    with closing(forker), pytest.MonkeyPatch.context() as patch:
+        job = {"runtime_env": {"py_executable": forker.python}}
+        patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", json.dumps(job))
+        yield job["runtime_env"]
 
 
 @pytest.fixture(scope="session")
@@ -92,10 +87,11 @@ def sample(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def shop(cluster, sample, tmp_path_factory):
-    """A finished workspace. Tests that write use `copy`."""
+def shop(cluster, tmp_path_factory):
+    """The finished workspace of `prag demo`. Tests that write use `copy`."""
     folder = tmp_path_factory.mktemp("shop") / "ws"
-    prag_ray.run(folder, reviews=sample[0], items=sample[1], events=sample[2], settings=SMALL)
+    changes = [f"--set={name}={value}" for name, value in SMALL.items()]
+    app(["demo", str(folder), *changes], standalone_mode=False)
     return folder
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from prag_ray.baselines.base import Baseline, Pairs, Setup
 from prag_ray.data.storage.location import Location
-from prag_ray.encode.pretrained import fast_dtype
+from prag_ray.encode.networks import fast_dtype
 from prag_ray.learn.weights import load_weights, save_weights
 
 WEIGHTS, SETUP = "baseline.safetensors", "setup.json"

@@ -1,6 +1,9 @@
 """The commands. Each parses, calls one stage and prints; libraries load only when needed."""
 
+import atexit
+import gc
 import io
+import os
 import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, cast
@@ -21,6 +24,7 @@ from prag_ray.cli.options import (
     TrustPickle,
 )
 from prag_ray.errors import UserError, explained
+from prag_ray.runtime import forking
 
 if TYPE_CHECKING:
     from prag_ray.explain.explanation import Wanted
@@ -45,6 +49,7 @@ class Polarity(StrEnum):
 @app.command()
 def demo(folder: Dir = "demo", config: ConfigName = None, changes: Changes = None) -> None:
     """Run every stage on a synthetic sample, and print explained recommendations."""
+    forking.prepare("whole_run")
     from prag_ray.cli.show import show_examples
     from prag_ray.stages.whole_run import run_sample
 
@@ -71,6 +76,7 @@ def run(
     changes: Changes = None,
 ) -> None:
     """Run every stage that is not up to date."""
+    forking.prepare("whole_run")
     from prag_ray.cli.show import show_examples
     from prag_ray.stages.whole_run import run_all
 
@@ -104,6 +110,7 @@ def ingest(
 @app.command()
 def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Cut the reviews into passages, and encode them."""
+    forking.prepare("embed")
     from prag_ray.stages.embed import embed
 
     with options.running(folder, config, changes) as work:
@@ -113,7 +120,8 @@ def embed(folder: Dir, config: ConfigName = None, changes: Changes = None) -> No
 @app.command()
 def train(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Train the explainer on the reviews, and the recommender on the events."""
-    from prag_ray.stages.whole_run import train
+    forking.prepare("train")
+    from prag_ray.stages.train import train
 
     with options.running(folder, config, changes) as work:
         train(work)
@@ -139,6 +147,8 @@ def explain(
     changes: Changes = None,
 ) -> None:
     """Explain the test pairs, a file of pairs, or one item."""
+    if item is None:
+        forking.prepare("explain")
     from prag_ray.cli.show import show_item
     from prag_ray.data.storage.location import Location
     from prag_ray.model import Model
@@ -182,6 +192,7 @@ def recommend(
     changes: Changes = None,
 ) -> None:
     """List the next items for each session in a file."""
+    forking.prepare("recommend" if explain else "lists")
     from prag_ray.data.storage.location import Location
     from prag_ray.stages.recommend import recommend_file
 
@@ -194,6 +205,7 @@ def recommend(
 @app.command()
 def evaluate(folder: Dir, config: ConfigName = None, changes: Changes = None) -> None:
     """Score ratings, explanations and next items, and write metrics.json."""
+    forking.prepare("evaluate")
     from prag_ray.stages.evaluate import evaluate
 
     with options.running(folder, config, changes) as work:
@@ -222,6 +234,7 @@ def update(
     changes: Changes = None,
 ) -> None:
     """Add reviews, or erase reviews or users, without retraining."""
+    forking.prepare("update")
     from prag_ray.stages.update import update
 
     with options.running(folder, config, changes) as work:
@@ -250,6 +263,7 @@ def compare(
     changes: Changes = None,
 ) -> None:
     """Score PRAG beside the paper's baselines, and your own systems, under one protocol."""
+    forking.prepare("compare.stage")
     from prag_ray.cli.show import show_tables
     from prag_ray.data.storage.location import Location
     from prag_ray.stages.compare.stage import Asked, compare
@@ -326,6 +340,7 @@ def tune(
     changes: Changes = None,
 ) -> None:
     """Tune the workspace's reader on examples."""
+    forking.prepare("reader")
     from prag_ray.stages.reader import tune
 
     with options.running(folder, config, changes) as work:
@@ -336,6 +351,9 @@ def main(*command: str) -> None:
     """`command` goes before the arguments of the process, for the scripts in `jobs/`."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # reviews hold what a locale may not
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Or a stage that is still stopping as the process ends would start another Ray.
+    os.environ.setdefault("RAY_ENABLE_AUTO_CONNECT", "0")
+    atexit.register(gc.freeze)  # a last collection among the libraries' objects takes seconds
     try:
         app([*command, *sys.argv[1:]], prog_name="prag")
     except UserError as error:
@@ -344,3 +362,5 @@ def main(*command: str) -> None:
     except OSError as error:  # a full disk, a folder without permission, an unreachable store
         print(f"prag: {explained(error)}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        forking.dismiss()

@@ -3,17 +3,15 @@
 import re
 import shlex
 import textwrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow.compute as pc
 from rich.console import Console
 
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
+from prag_ray.report.comparison import Table
 from prag_ray.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from prag_ray.report.comparison import Table
 
 EXAMPLES = 5
 SESSIONS = 2
@@ -76,7 +74,7 @@ def show_examples(workspace: Workspace, folder: str) -> None:
         print(f"Try: prag {_CONTROL.sub(' ', shlex.join(command))}")
 
 
-def show_tables(tables: list["Table"]) -> None:
+def show_tables(tables: list[Table]) -> None:
     """The figures, without their intervals."""
     for table in (table for table in tables if table.name != "examples"):
         lines = [["", *(column.label for column in table.columns)]]

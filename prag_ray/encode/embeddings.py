@@ -111,7 +111,10 @@ class Embeddings:
     """Matrices are memory-mapped. Passages are read a piece at a time, and sorted by `row`."""
 
     def __init__(self, folder: Location, corpus: Corpus) -> None:
-        self._folder, self._corpus = folder, corpus
+        self._folder, self.corpus = folder, corpus
+
+    def __reduce__(self) -> tuple[type, tuple[Location, Corpus]]:
+        return Embeddings, (self._folder, self.corpus)
 
     @cached_property
     def reviews(self) -> np.ndarray:
@@ -123,19 +126,19 @@ class Embeddings:
 
     def passages(self, shard: int) -> pa.Table:
         """The passages that may be cited, from `Corpus.sample`."""
-        rows = self._corpus.sample(shard)
-        return self.of(rows[self._corpus.evidence[rows]])
+        rows = self.corpus.sample(shard)
+        return self.of(rows[self.corpus.evidence[rows]])
 
     def every_passage(self, shard: int, also: Sequence[int] | np.ndarray = ()) -> pa.Table:
         """With those of held-out reviews and of the rows `also`, for tuning and scoring."""
-        return self.of(np.union1d(self._corpus.sample(shard), np.array(also, int)))
+        return self.of(np.union1d(self.corpus.sample(shard), np.array(also, int)))
 
     def of(self, rows: np.ndarray) -> pa.Table:
         return pa.concat_tables(self.by_piece(rows)).sort_by("row")
 
     def by_piece(self, rows: np.ndarray) -> Iterator[pa.Table]:
         """One table or more."""
-        corpus = self._corpus
+        corpus = self.corpus
         pieces = corpus.piece_starts.searchsorted(rows, "right") - 1
         files = np.unique(2 * pieces + ~corpus.evidence[rows]).tolist() or [0]
         for piece, held_out in (divmod(file, 2) for file in files):

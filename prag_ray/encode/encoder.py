@@ -1,16 +1,19 @@
 """The sentence encoder Φ (PRAG §4.1)."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import ctranslate2
 import numpy as np
+from tokenizers import Tokenizer
 
-from prag_ray.data.storage.cache import cached
-from prag_ray.data.storage.hashes import digest
 from prag_ray.encode.batches import by_length, mean_state, through
 from prag_ray.encode.config import Device, EncoderConfig
-from prag_ray.encode.pretrained import REVISIONS, identity, loading
+from prag_ray.encode.conversion import converted
+from prag_ray.encode.pretrained import identity, loading
+from prag_ray.encode.warm import warm
 
 _TOKENIZER = "tokenizer.json"
 
@@ -25,10 +28,7 @@ class Encoder:
 
     def __init__(self, config: EncoderConfig, device: Device = "cpu", threads: int = 1) -> None:
         self._batch_tokens, self._fast = config.batch_tokens, None
-        if device == "cpu" and (folder := _for_ctranslate2(config)):
-            import ctranslate2
-            from tokenizers import Tokenizer
-
+        if device == "cpu" and (folder := _converted(config)):
             self._fast = ctranslate2.Encoder(str(folder), intra_threads=threads)
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         else:
@@ -65,32 +65,33 @@ class Encoder:
         return list(self._model.encode(texts, batch_size=len(texts), show_progress_bar=False))
 
 
+def warm_encoder(config: EncoderConfig, device: Device, threads: int) -> Encoder:
+    key = config, identity(config.model), device, threads
+    return warm("encoder", key, partial(Encoder, config, device, threads))
+
+
 def _load(config: EncoderConfig, device: Device) -> Any:
-    from sentence_transformers import SentenceTransformer
+    from sentence_transformers import SentenceTransformer  # takes seconds, and is seldom needed
 
     with loading("encoder.model", config.model) as revision:
         return SentenceTransformer(config.model, device=device, revision=revision)
 
 
-def _for_ctranslate2(config: EncoderConfig) -> Path | None:
-    """The converted model with its tokenizer, which load without seconds of imports."""
-    import ctranslate2
+def _converted(config: EncoderConfig) -> Path | None:
+    """A mean-pooled BERT with its tokenizer, which load without seconds of imports."""
+    stock = cache(partial(_load, config, "cpu"))
 
-    def convert(out: Path) -> None:
-        model = _load(config, "cpu")
-        if not _is_mean_pooled(model) or model[0].auto_model.config.model_type != "bert":
-            return out.mkdir()
-        converter = ctranslate2.converters.TransformersConverter(
-            config.model, revision=REVISIONS.get(config.model)
-        )
-        converter.convert(str(out), quantization=config.cpu_precision)
-        tokenizer = model.tokenizer.backend_tokenizer
+    def network() -> Any:
+        bert = _is_mean_pooled(stock()) and stock()[0].auto_model.config.model_type == "bert"
+        return stock()[0].auto_model if bert else None
+
+    def add_tokenizer(out: Path) -> None:
+        tokenizer = stock().tokenizer.backend_tokenizer
         tokenizer.no_padding()
-        tokenizer.enable_truncation(model.max_seq_length)
-        return tokenizer.save(str(out / _TOKENIZER))
+        tokenizer.enable_truncation(stock().max_seq_length)
+        tokenizer.save(str(out / _TOKENIZER))
 
-    key = digest(identity(config.model), config.cpu_precision, ctranslate2.__version__)
-    folder = cached(f"encoders/{key}", convert)
+    folder = converted(config.model, config.cpu_precision, network, complete=add_tokenizer)
     return folder if (folder / _TOKENIZER).exists() else None
 
 

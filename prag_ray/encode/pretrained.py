@@ -1,17 +1,12 @@
-"""Finds pretrained models by name or folder, and converts them for CTranslate2."""
+"""Finds pretrained models by name or folder."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from prag_ray.data.storage.cache import cached
 from prag_ray.data.storage.hashes import digest
 from prag_ray.errors import UserError
-
-if TYPE_CHECKING:
-    import torch
 
 #: The commit of each model that a default or a preset names. Fingerprints hold only the name, so a
 #: commit here never changes.
@@ -50,39 +45,7 @@ def loading(setting: str, model: str) -> Iterator[str | None]:
         ) from None
 
 
-def converted(model: str, precision: str, adapter: Path | None, load: Callable[[], Any]) -> Path:
-    """The model's folder in CTranslate2's format, converted once on each machine.
-
-    `load` gives the network with `adapter` merged into it.
-    """
-    import ctranslate2
-
-    converter = ctranslate2.converters.TransformersConverter(model, revision=REVISIONS.get(model))
-    converter.load_model = lambda *_, **__: load()
-    key = digest(identity(model), contents(adapter), precision, ctranslate2.__version__)
-    return cached(f"models/{key}", lambda out: converter.convert(str(out), quantization=precision))
-
-
 def contents(folder: Path | None) -> list[str]:
     """Hashes of the files in a small folder, such as an adapter's."""
     files = sorted(folder.glob("*.*")) if folder else []
     return [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
-
-
-def fast_dtype(device: str) -> "torch.dtype":
-    """bf16 wherever the hardware computes in it, which about doubles the speed."""
-    import torch
-
-    able = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
-    return torch.bfloat16 if device == "cuda" or able.get("avx512_bf16") else torch.float32
-
-
-def classifier(kind: Any, setting: str, model: str, device: str) -> tuple[Any, Any]:
-    """The tokenizer, and the network as that `AutoModel` class loads it."""
-    from transformers import AutoTokenizer
-
-    with loading(setting, model) as revision:
-        network = kind.from_pretrained(model, revision=revision, dtype=fast_dtype(device)).to(
-            device
-        )
-        return AutoTokenizer.from_pretrained(model, revision=revision), network

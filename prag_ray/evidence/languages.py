@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
 SURE = 0.6  # short texts often get a wrong language, but at a low probability
 
 
 @cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 

@@ -8,12 +8,13 @@ import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.data.reviews.revision import Lineage
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.evidence.citation import CITATION, Citation, Polarity
 
 SUPPORTERS = 2  # cited beside the lead
+READY_BONUS = 0.05  # to the quality of a lead that needs no rewording
 #: The best fits among the points of this many reviews are sound without a preference for quality,
 #: which would leave the item's many users only a few texts between them.
 MANY_REVIEWS = 100

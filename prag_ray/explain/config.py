@@ -17,3 +17,8 @@ class ExplainConfig(Config):
     support_weight: NonNegativeFloat = 0.004
     quality_weight: NonNegativeFloat = 0.15
     max_doubt: Share = 0.2
+
+    @property
+    def by_points(self) -> bool:
+        """The paper's method has no points, and its prompts hold several reviews."""
+        return self.method == "points"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from prag_ray.evidence.points import SUPPORTERS, Point
 from prag_ray.evidence.screen import is_printable
+from prag_ray.explain.method import Candidates, Shown
 from prag_ray.wording.grounding import is_copy
 from prag_ray.wording.wordings import Wordings
 
@@ -28,13 +29,8 @@ class Attempt(NamedTuple):
     standard: Standard
 
 
-class Shown(NamedTuple):
-    point: Point
-    text: str
-
-
 def edit(
-    candidates: Sequence[Sequence[Point]],
+    candidates: Candidates,
     wordings: Wordings,
     max_doubt: float,
     outcomes: dict[Attempt, str],
@@ -68,20 +64,7 @@ def edit(
     return _without_names(shown, wordings)
 
 
-def as_written(candidates: Sequence[Sequence[Point]], wordings: Wordings) -> list[Shown | None]:
-    """The paper's way: the reader's answer about the first point, with no filter."""
-    firsts = [points[0] for points in candidates if points]
-    texts = [draft.text for draft in wordings.drafts(firsts)]
-    shown = (
-        Shown(point, text if text and passed else point.evidence[0])
-        for point, text, passed in zip(firsts, texts, wordings.passed(firsts, texts), strict=True)
-    )
-    return [next(shown) if points else None for points in candidates]
-
-
-def quote(
-    candidates: Sequence[Sequence[Point]], wordings: Wordings, max_doubt: float
-) -> list[Shown | None]:
+def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[Shown | None]:
     """Without the reader: the first lead that reads well as it stands and names nobody."""
 
     def leads(points: Sequence[Point]) -> Iterator[Point]:

@@ -8,13 +8,10 @@ import numpy as np
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
-from prag_ray.explain.choosers import PaperChooser, PointChooser, Search
-from prag_ray.explain.config import ExplainConfig
-from prag_ray.explain.editor import Attempt, Shown, as_written, edit, quote
 from prag_ray.explain.explanation import Explanation, Request
+from prag_ray.explain.method import Method, Search
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
-from prag_ray.retrieve.retriever import Retriever
 from prag_ray.wording.wordings import Unworded, Wordings
 
 CHOSEN_TOGETHER = 256
@@ -23,19 +20,9 @@ CHOSEN_TOGETHER = 256
 class Explainer:
     """An unknown user without a session gets the general answer; an unknown item gets `none`."""
 
-    def __init__(
-        self,
-        retriever: Retriever,
-        marginal: Marginal,
-        strength: float,
-        chooser: PointChooser | PaperChooser,
-        wordings: Wordings,
-        config: ExplainConfig,
-    ) -> None:
-        self.wordings, self._config = wordings, config
-        self._retriever, self._marginal, self._strength = retriever, marginal, strength
-        self._chooser, self._corpus = chooser, retriever.histories.corpus
-        self._outcomes: dict[Attempt, str] = {}
+    def __init__(self, marginal: Marginal, method: Method, wordings: Wordings) -> None:
+        self.marginal, self._method, self.wordings = marginal, method, wordings
+        self._retriever, self._corpus = marginal.retriever, marginal.retriever.histories.corpus
 
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
         return self.worded(*self.candidates(requests))
@@ -46,11 +33,7 @@ class Explainer:
         candidates: Sequence[list[Point]],
         wordings: Wordings | None = None,
     ) -> list[Explanation]:
-        wordings = wordings or self.wordings
-        if self._config.method == "paper":
-            shown = as_written(candidates, wordings)
-        else:
-            shown = edit(candidates, wordings, self._config.max_doubt, self._outcomes)
+        shown = self._method.worded(candidates, wordings or self.wordings)
         return [_filled(a, *s) if s else a for a, s in zip(answers, shown, strict=True)]
 
     def recalled(
@@ -68,10 +51,7 @@ class Explainer:
         self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]
     ) -> list[Explanation]:
         """For when there is no time to wait for the reader."""
-        if self._config.method == "paper":
-            shown = [Shown(p[0], p[0].evidence[0]) if p else None for p in candidates]
-        else:
-            shown = quote(candidates, self.wordings, self._config.max_doubt)
+        shown = self._method.quoted(candidates, self.wordings)
         return [
             _filled(answer, *s) if s else replace(answer, reason="deadline")
             for answer, s in zip(answers, shown, strict=True)
@@ -85,10 +65,8 @@ class Explainer:
         items = self._corpus.items.codes(request.item for request in requests)
         seen = self._seen(requests, users)
         individual = (users != UNKNOWN) | (seen != UNKNOWN).any(1)
-        queries, ratings, adjustments = self._retriever.predict(users, items, seen=seen)
-        paper = self._config.method == "paper"
-        scale = self._corpus.scale
-        liked = adjustments >= 0 if paper and scale.rated else ratings >= scale.midpoint
+        queries, ratings, _ = prediction = self._retriever.predict(users, items, seen=seen)
+        scale, liked = self._corpus.scale, self._method.liked(prediction)
         counts = self._retriever.histories.items.counts[items].tolist()
         answers = [
             Explanation(
@@ -110,14 +88,16 @@ class Explainer:
             # Where nothing is known of the user, the query has nothing personal and stays whole.
             means, personal = queries[chunk], individual[chunk]
             if len(own := chunk[personal]):
-                means[personal] = self._marginal.means(users[own], items[own])
+                means[personal] = self.marginal.means(users[own], items[own])
             searches = [
                 Search(
                     int(users[i]), int(items[i]), answers[i].polarity, queries[i], mean, strength
                 )
-                for i, mean, strength in zip(chunk, means, self._strength * personal, strict=True)
+                for i, mean, strength in zip(
+                    chunk, means, self.marginal.strength * personal, strict=True
+                )
             ]
-            for i, points in zip(chunk, self._chooser.choose(searches), strict=True):
+            for i, points in zip(chunk, self._method.choose(searches), strict=True):
                 candidates[i] = points
         return answers, candidates
 

@@ -4,6 +4,12 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 import numpy as np
+import torch
+import transformers
+
+from prag_ray.encode.batches import by_length
+from prag_ray.encode.networks import fast_dtype
+from prag_ray.encode.pretrained import loading
 
 TEXTS = 500
 MIN_TEXTS = 50
@@ -19,18 +25,13 @@ def mauve_scores(
     systems: dict[str, list[str]], references: Sequence[str], model: str, device: str
 ) -> dict[str, float]:
     """Each system's MAUVE against the references, from the state at each text's last token."""
-    import torch
     from mauve import compute_mauve
-    from transformers import AutoModel, AutoTokenizer
-
-    from prag_ray.encode.batches import by_length
-    from prag_ray.encode.pretrained import fast_dtype, loading
 
     with loading("evaluate.mauve_model", model) as revision:
-        tokenizer = AutoTokenizer.from_pretrained(model, revision=revision)
-        network = AutoModel.from_pretrained(model, revision=revision, dtype=fast_dtype(device)).to(
-            device
-        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(model, revision=revision)
+        network = transformers.AutoModel.from_pretrained(
+            model, revision=revision, dtype=fast_dtype(device)
+        ).to(device)
 
     @torch.inference_mode()
     def last_states(tokens: list[list[int]]) -> list[np.ndarray]:

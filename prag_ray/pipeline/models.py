@@ -2,16 +2,16 @@
 
 import sys
 
+from prag_ray.encode.encoder import Encoder
+from prag_ray.retrieve.keyword_heads import DecoderHead
+from prag_ray.wording.entailment import Entailment
+from prag_ray.wording.language_model import LanguageModel
+from prag_ray.wording.names import Names
 from prag_ray.workspace.settings import Settings, resolve
 
 
 def download(settings: Settings) -> None:
     """Each is loaded, which fetches the files that a run reads and no others."""
-    from prag_ray.encode.encoder import Encoder
-    from prag_ray.wording.entailment import Entailment
-    from prag_ray.wording.language_model import LanguageModel
-    from prag_ray.wording.names import Names
-
     Encoder(settings.encoder)
     Names(settings.check)
     Entailment("check.model", settings.check.model, 1)
@@ -20,8 +20,6 @@ def download(settings: Settings) -> None:
     reader.prompt_tokens(["."])
     reader.load()
     if settings.keywords.head == "gpt2":
-        from prag_ray.retrieve.keyword_heads import DecoderHead
-
         DecoderHead.pretrained(1, ["word"], settings.keywords)
 
 

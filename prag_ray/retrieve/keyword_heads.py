@@ -6,6 +6,7 @@ Both take `vectors` `[n, d]` and `labels` `[n, 5]`, which are word numbers padde
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -55,22 +56,20 @@ class DecoderHead(nn.Module):
     """
 
     def __init__(self, dimensions: int, layout: dict[str, Any], beams: int) -> None:
-        from transformers import GPT2Config, GPT2LMHeadModel
-
         super().__init__()
         self.layout, self._beams, self._scale = layout, beams, dimensions**0.5
-        self.gpt2 = GPT2LMHeadModel(GPT2Config.from_dict(layout["config"]))
+        self.gpt2 = transformers.GPT2LMHeadModel(
+            transformers.GPT2Config.from_dict(layout["config"])
+        )
         self.prefix = nn.Linear(dimensions, PREFIXES * self.gpt2.config.n_embd)
         self._words = {tuple(tokens): word for word, tokens in enumerate(layout["spellings"])}
         self._firsts = {tokens[0] for tokens in self._words}
 
     @classmethod
     def pretrained(cls, dimensions: int, words: list[str], config: KeywordConfig) -> "DecoderHead":
-        from transformers import AutoTokenizer, GPT2LMHeadModel
-
         with loading("keywords.model", config.model) as revision:
-            tokenizer = AutoTokenizer.from_pretrained(config.model, revision=revision)
-            source = GPT2LMHeadModel.from_pretrained(
+            tokenizer = transformers.AutoTokenizer.from_pretrained(config.model, revision=revision)
+            source = transformers.GPT2LMHeadModel.from_pretrained(
                 config.model, revision=revision, n_layer=config.layers
             )
         spellings = [tokenizer.encode(f" {word}", add_special_tokens=False) for word in words]

@@ -1,14 +1,12 @@
 """Marginalisation (PRAG §5.1): takes what everyone would say out of a query."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from prag_ray.retrieve.config import MarginalConfig
-
-if TYPE_CHECKING:
-    from prag_ray.retrieve.retriever import Retriever
+from prag_ray.retrieve.retriever import Retriever
+from prag_ray.retrieve.strength import personalise
 
 
 def draw(known: np.ndarray, config: MarginalConfig, seed: int) -> np.ndarray:
@@ -20,12 +18,14 @@ class Marginal:
 
     def __init__(
         self,
-        retriever: "Retriever",
+        retriever: Retriever,
         config: MarginalConfig,
         seed: int,
         sample: np.ndarray | None = None,
+        strength: float = 1,
     ) -> None:
-        self._retriever, self._config = retriever, config
+        self.strength = strength
+        self.retriever, self._config = retriever, config
         self._over_users = retriever.config.tie == "user"
         lists = retriever.histories.users if self._over_users else retriever.histories.items
         self.sample = draw(np.flatnonzero(lists.counts), config, seed) if sample is None else sample
@@ -38,9 +38,18 @@ class Marginal:
             users, items = (anyone, items) if self._over_users else (users, anyone)
         return np.array([self._mean(*pair) for pair in zip(users, items, strict=True)])
 
+    def queries(
+        self, users: np.ndarray, items: np.ndarray, strength: float | None = None
+    ) -> np.ndarray:
+        """Each pair's personal query, at the chosen strength or at another."""
+        share = self.strength if strength is None else strength
+        return personalise(
+            self.retriever.predict(users, items).queries, self.means(users, items), share
+        )
+
     def _compute(self, user: int, item: int) -> np.ndarray:
         users, items = np.full_like(self.sample, user), np.full_like(self.sample, item)
         swapped = (self.sample, items) if self._over_users else (users, self.sample)
         if self._config.swap == "histories":
-            return self._retriever.predict(*swapped).queries.mean(0)
-        return self._retriever.predict(users, items, ids=swapped).queries.mean(0)
+            return self.retriever.predict(*swapped).queries.mean(0)
+        return self.retriever.predict(users, items, ids=swapped).queries.mean(0)

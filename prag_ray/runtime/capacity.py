@@ -1,4 +1,4 @@
-"""Sizes pools of actors and workers to the nodes that the cluster has, or can get."""
+"""Sizes pools of workers to the nodes that the cluster has, or can get."""
 
 import math
 import os
@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import ray
 from ray.autoscaler.sdk import request_resources
+from ray.autoscaler.v2.sdk import get_cluster_status
 
 from prag_ray.errors import UserError
 from prag_ray.workspace.settings import ComputeConfig
 
 MAX_THREADS = 8  # more do not speed up models of this size
-LOCAL_ACTORS = 4  # each holds its own models, so a laptop's other cores go to threads
+LOCAL_WORKERS = 4  # each holds its own models, so a laptop's other cores go to threads
 
 
 class Node(NamedTuple):
@@ -27,21 +28,23 @@ class Pool(NamedTuple):
     gpus: float
 
 
-def actor_pool(compute: ComputeConfig, tasks: int, gpu: bool) -> Pool:
+def shard_pool(compute: ComputeConfig, tasks: int, gpu: bool) -> Pool:
+    """Every stage gets the same number of threads, so that a loaded model suits the next."""
     gpus = compute.gpu_share if gpu else 0
-    size = min(compute.actors or 1, tasks)
-    nodes = enough(size, gpus, "compute.actors", compute.wait_seconds)
-    if not compute.actors:
-        size = min(_room(nodes, 1, gpus), tasks)
-        size = min(size, LOCAL_ACTORS) if len(nodes) == 1 and not gpu else size
+    nodes = enough(min(compute.actors or 1, tasks), gpus, "compute.actors", compute.wait_seconds)
+    size = min(compute.actors or math.inf, room := _room(nodes, 1, gpus))
+    if not compute.actors and len(nodes) == 1 and not gpu:
+        size = min(room, LOCAL_WORKERS)
+    threads, size = _threads(nodes, int(size), gpus), int(min(size, tasks))
     most = tasks if os.environ.get("RAY_ADDRESS") and not compute.actors else size
-    return Pool(size, most, _threads(nodes, size, gpus), gpus)
+    return Pool(size, most, threads, gpus)
 
 
-def train_pool(compute: ComputeConfig) -> Pool:
-    """A worker takes a whole GPU, as NCCL cannot share one."""
+def train_pool(compute: ComputeConfig, sharing: bool) -> Pool:
+    """A worker takes a whole GPU, as NCCL cannot share one. `sharing` leaves half the CPUs free."""
     size, gpus = compute.train_workers, int(compute.device == "cuda")
     nodes = enough(size, gpus, "compute.train_workers", compute.wait_seconds)
+    nodes = [node._replace(cpus=node.cpus / (1 + sharing)) for node in nodes]
     return Pool(size, size, _threads(nodes, size, gpus), gpus)
 
 
@@ -90,7 +93,5 @@ def _nodes() -> list[Node]:
 
 def _launching() -> bool:
     """Whether the autoscaler has nodes on their way."""
-    from ray.autoscaler.v2.sdk import get_cluster_status
-
     status = get_cluster_status(ray.get_runtime_context().gcs_address)
     return bool(status.pending_launches or status.pending_nodes)

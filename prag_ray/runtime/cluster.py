@@ -15,42 +15,67 @@ from pathlib import Path
 
 import ray
 import ray.data
-import ray.train
 
 from prag_ray.errors import UserError, cause
-from prag_ray.runtime.environment import shared
+from prag_ray.runtime import forking
+from prag_ray.runtime.environment import ONE_LOOP, PROXY_HOOK, shared
+
+#: A Ray that we start for stages keeps its idle workers, whose models the next stage needs. It
+#: starts none that no stage would use, and gathers no figures for the dashboard that it lacks.
+_FOR_STAGES = {
+    "idle_worker_killing_time_threshold_ms": 600_000,
+    "enable_worker_prestart": False,
+    "prestart_worker_first_driver": False,
+    "worker_register_timeout_seconds": 300,
+    "enable_metrics_collection": False,
+    "task_events_report_interval_ms": 0,
+}
+_QUIETLY = {"log_to_driver": False, "configure_logging": False}
 
 
-def connect(**more: str) -> None:
-    """Joins the cluster at `RAY_ADDRESS`, or starts Ray here. `more` are workers' variables."""
+def connect(serving: bool = False) -> None:
+    """Joins the cluster at `RAY_ADDRESS`, or starts Ray here."""
     if not ray.is_initialized():
-        variables = shared() | more
-        options = {"log_to_driver": False, "configure_logging": False}
+        variables = shared() | (PROXY_HOOK | ONE_LOOP if serving else {})
         with warnings.catch_warnings(action="ignore"):
             if address := os.environ.get("RAY_ADDRESS"):
-                os.environ["RAY_OVERRIDE_JOB_RUNTIME_ENV"] = "1"  # a job may set the same ones
-                try:
-                    ray.init(address, runtime_env={"env_vars": variables}, **options)
-                except Exception as error:
-                    raise UserError(
-                        f"RAY_ADDRESS={address}: cannot join that cluster ({cause(error)}). "
-                        "Correct the address, or unset it to run here."
-                    ) from None
+                _join(address, variables)
             else:
-                variables["HOME"] = str(Path.home())
-                runtime_env = {"env_vars": variables}
-                try:
-                    with private_home():
-                        ray.init(
-                            "local", include_dashboard=False, runtime_env=runtime_env, **options
-                        )
-                except Exception as error:  # Ray raises a dozen kinds, assertions among them
-                    raise UserError(
-                        f"Ray could not start on this machine ({cause(error)}). Check the free "
-                        "memory, the RAY_* variables, and that RAY_TMPDIR is a short path."
-                    ) from None
+                _start(variables, {} if serving else dict(_FOR_STAGES))
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
+
+
+def _join(address: str, variables: dict[str, str]) -> None:
+    os.environ["RAY_OVERRIDE_JOB_RUNTIME_ENV"] = "1"  # a job may set the same ones
+    try:
+        ray.init(address, runtime_env={"env_vars": variables}, **_QUIETLY)
+    except Exception as error:
+        raise UserError(
+            f"RAY_ADDRESS={address}: cannot join that cluster ({cause(error)}). "
+            "Correct the address, or unset it to run here."
+        ) from None
+
+
+def _start(variables: dict[str, str], system: dict[str, object]) -> None:
+    runtime_env = {"env_vars": variables | {"HOME": str(Path.home())}, **forking.claim()}
+    options = {"include_dashboard": False, "runtime_env": runtime_env, "_system_config": system}
+    try:
+        with private_home():
+            ray.init("local", **options, **_QUIETLY)
+    except Exception as error:  # Ray raises a dozen kinds, assertions among them
+        raise UserError(
+            f"Ray could not start on this machine ({cause(error)}). Check the free memory, "
+            "the RAY_* variables, and that RAY_TMPDIR is a short path."
+        ) from None
+
+
+@contextmanager
+def connected(log: Path) -> Iterator[None]:
+    """For `Run.hold`."""
+    with logging_to(log):
+        connect()
+        yield
 
 
 @contextmanager
@@ -79,7 +104,8 @@ def logging_to(log: Path) -> Iterator[None]:
         file = undo.enter_context(log.open("a", encoding="utf-8"))
         handler = logging.StreamHandler(file)
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-        for name in ("ray", "ray.data", "ray.train", "ray.tune"):
+        # `ray.init` clears the handlers of "ray" before it starts anything.
+        for name in ("ray", "ray._private", "ray.data", "ray.train", "ray.tune"):
             logger = logging.getLogger(name)
             for attribute, value in (("handlers", [handler]), ("propagate", False)):
                 undo.callback(setattr, logger, attribute, getattr(logger, attribute))

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError, cause
 from prag_ray.runtime.own_store import artifacts_of
+from prag_ray.runtime.run import Run
 from prag_ray.workspace.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from prag_ray.runtime.run import Run
 
 SCHEME = "models:/"
 
@@ -37,7 +35,7 @@ class Registration(NamedTuple):
         return cls(found[1], found[2])
 
 
-def register(run: "Run", wanted: Registration) -> None:
+def register(run: Run, wanted: Registration) -> None:
     """A model that is the latest version already only gets the alias."""
     run.workspace.remember(run.settings)
     models = run.workspace.manifest["models"]
@@ -109,7 +107,7 @@ def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
     return f"{name}/{version.version}", manifest.parent
 
 
-def holding(run: "Run", homes: set[str], id_hashes: np.ndarray) -> list[str]:
+def holding(run: Run, homes: set[str], id_hashes: np.ndarray) -> list[str]:
     """The versions, registered from one of the `homes`, that hold any of those reviews."""
     import mlflow
 
@@ -136,7 +134,7 @@ def _latest(client: Any, name: str) -> Any:
     return found[0] if found else None
 
 
-def _bundle(run: "Run", out: Location) -> None:
+def _bundle(run: Run, out: Location) -> None:
     root, manifest = run.workspace.root, run.workspace.manifest
     for model in manifest["models"]:
         snapshot = Snapshot.complete(run.workspace, model=model)

@@ -1,21 +1,20 @@
-"""One command's work on a workspace: which stages are due, their progress, and their commits."""
+"""One command's work on a workspace: which stages are due, and their commits."""
 
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from typing import Any, NamedTuple
 
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import Busy, Damaged, UserError
+from prag_ray.runtime.progress import Display
 from prag_ray.runtime.tracking import Tracker
-from prag_ray.workspace.plan import STAGES
+from prag_ray.workspace.plan import STAGES, upstream
 from prag_ray.workspace.settings import Settings
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
@@ -25,17 +24,34 @@ Counts = dict[str, Any]
 RESULTS = ("manifest.json", "metrics.json", "report.html")  # that MLflow keeps a copy of
 
 _DATA = {"ingest": "reviews", "events": "events"}  # what each of these stages reads
-_LOG_SECONDS = 30  # between progress lines, where there is no terminal for a bar
+
+
+class Stopped(Exception):
+    """Another stage has failed, or the run was interrupted."""
+
+
+class Attempt(NamedTuple):
+    """A stage that is due. `reads` are the stages that the plan lets it read."""
+
+    stage: str
+    inputs: Any
+    reads: Snapshot
+    out: Location
+    started: float
 
 
 class Run:
+    """Several threads may run stages at once."""
+
     def __init__(self, workspace: Workspace, config: str | None, changes: dict[str, Any]) -> None:
         self.workspace, self.asked = workspace, (config, changes)
-        self.settings = workspace.settings(config, changes)
-        self.console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self.settings, self._display = workspace.settings(config, changes), Display()
+        self.say, self.progress = self._display.say, self._display.progress
         self.tracker = Tracker(workspace, self.settings, partial(self.say, "warning"))
-        self._connected = self._trial = False
-        self._cleanup = ExitStack()
+        self._trial, self._held, self._cleanup = False, set[object](), ExitStack()
+        self._lock, self._stopping = threading.RLock(), threading.Event()
+        self._thread, self._asked_for = threading.current_thread(), list[Any]()
+        self._cleanup.callback(self._display.close)
 
     @classmethod
     @contextmanager
@@ -78,7 +94,6 @@ class Run:
     @contextmanager
     def trying(self, settings: Settings) -> Iterator["Run"]:
         """A run with other settings, whose stages are not tracked and are forgotten afterwards."""
-        self.connect()
         trial = copy(self)
         trial.settings, trial._trial = settings, True
         with self.workspace.trial():
@@ -86,23 +101,42 @@ class Run:
 
     @property
     def snapshot(self) -> Snapshot:
-        return Snapshot.committed(self.workspace, self.settings)
+        with self._lock:
+            return Snapshot.committed(self.workspace, self.settings)
 
     @property
     def log(self) -> Path:
         root = self.workspace.root
         return Path(root.path if root.is_local else tempfile.gettempdir(), "ray.log")
 
-    def say(self, topic: str, text: str) -> None:
-        self.console.print(f"{topic:<10} {text}")
+    def hold(self, context: Callable[[Path], AbstractContextManager[object]]) -> None:
+        """Enters a context once, with the path of the log, until the run ends.
 
-    def connect(self) -> None:
-        from prag_ray.runtime import cluster
+        The run's own thread does that, as the processes that a thread starts die with it.
+        """
+        self.check_wanted()
+        if context not in self._held and threading.current_thread() is not self._thread:
+            self._asked_for.append(context)
+            while context not in self._held:
+                self._stopping.wait(0.05)
+                self.check_wanted()
+        elif context not in self._held:
+            self._cleanup.enter_context(context(self.log))
+            self._held.add(context)
 
-        if not self._connected:
-            self._cleanup.enter_context(cluster.logging_to(self.log))
-            cluster.connect()
-            self._connected = True
+    def attend(self) -> None:
+        """The run's own thread calls this often, while it waits for others."""
+        while self._asked_for:
+            self.hold(self._asked_for.pop())
+
+    def stop(self) -> None:
+        """No stage is committed after this."""
+        with self._lock:
+            self._stopping.set()
+
+    def check_wanted(self) -> None:
+        if self._stopping.is_set():
+            raise Stopped
 
     @property
     def has_reviews(self) -> bool:
@@ -116,7 +150,7 @@ class Run:
     def require(self, *stages: str) -> None:
         """Refuses to go on unless the stages, and all before them, are current."""
         for stage in stages:
-            self.require(*STAGES[stage].needs)
+            self.require(*STAGES[stage].needed(self.settings))
             if (data := _DATA.get(stage)) and stage not in self.workspace.stages:
                 raise UserError(
                     f"{self.workspace.root}: this needs {data}, and has none. "
@@ -138,56 +172,48 @@ class Run:
     def stage(
         self,
         name: str,
-        work: Callable[[Location], Counts],
+        work: Callable[[Snapshot, Location], Counts],
         summary: Callable[[Counts], str],
         inputs: Any = None,
         **notes: Any,
     ) -> None:
         """Has `work` fill the stage's folder, unless that result is committed already."""
-        self.require(*STAGES[name].needs)
-        if self._trial and self.workspace.is_current(name, self.settings):
-            return  # also where an update has carried it over
-        fingerprint = self.workspace.fingerprint(name, self.settings, inputs)
-        if self.workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
-            self.say(name, "up to date")
-            return
-        if not self._trial:
-            self.workspace.require_room(name)
-        if file := self.workspace.damaged.get(name):
-            self.say("warning", f"{file} is damaged or missing, so the stage runs again")
-        started = time.monotonic()
-        counts = work(self.workspace.folder(name, fingerprint))
-        curve, seconds = counts.pop("curve", ()), round(time.monotonic() - started, 1)
+        if attempt := self.begin(name, inputs):
+            self.commit(attempt, work(attempt.reads, attempt.out), summary, **notes)
+
+    def begin(self, name: str, inputs: Any = None) -> Attempt | None:
+        """None if the stage is up to date."""
+        workspace = self.workspace
+        with self._lock:
+            self.check_wanted()
+            self.require(*STAGES[name].needed(self.settings))
+            if self._trial and workspace.is_current(name, self.settings):
+                return None  # also where an update has carried it over
+            fingerprint = workspace.fingerprint(name, self.settings, inputs)
+            if workspace.stages.get(name, {}).get("fingerprint") == fingerprint:
+                self.say(name, "up to date")
+                return None
+            if not self._trial:
+                workspace.require_room(name)
+            if file := workspace.damaged.get(name):
+                self.say("warning", f"{file} is damaged or missing, so the stage runs again")
+            reads = Snapshot.committed(workspace, self.settings, upstream(name))
+        return Attempt(name, inputs, reads, workspace.folder(name, fingerprint), time.monotonic())
+
+    def commit(
+        self, attempt: Attempt, counts: Counts, summary: Callable[[Counts], str], **notes: Any
+    ) -> None:
+        name, curve = attempt.stage, counts.pop("curve", ())
         record = {
-            "fingerprint": fingerprint,
+            "fingerprint": attempt.out.name,
             "version": STAGES[name].version,
-            "inputs": inputs,
+            "inputs": attempt.inputs,
             "counts": counts,
-            "seconds": seconds,
+            "seconds": (seconds := round(time.monotonic() - attempt.started, 1)),
         }
-        self.workspace.commit(name, record | notes, self.settings)
-        self.say(name, f"{summary(counts)} ({seconds:.0f} s)")
-        if not self._trial:
-            self.tracker.log(name, counts | {"seconds": seconds}, curve)
-
-    @contextmanager
-    def progress(self, topic: str) -> Iterator[Callable[[str, int, int], None]]:
-        """Yields a function that shows a unit of work, how many are done, and their total."""
-        columns = (
-            TextColumn("{task.description}"),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-        )
-        terminal, logged = self.console.is_terminal, time.monotonic()
-        with Progress(*columns, console=self.console, transient=True, disable=not terminal) as bar:
-            task = bar.add_task(f"{topic:<10} starting", total=None)
-
-            def show(unit: str, done: int, total: int) -> None:
-                nonlocal logged
-                bar.update(task, description=f"{topic:<10} {unit}", completed=done, total=total)
-                if not terminal and time.monotonic() - logged > _LOG_SECONDS:
-                    self.say(topic, f"{unit} {done:,}/{total:,}")
-                    logged = time.monotonic()
-
-            yield show
+        with self._lock:
+            self.check_wanted()
+            self.workspace.commit(name, record | notes, self.settings)
+            self.say(name, f"{summary(counts)} ({seconds:.0f} s)")
+            if not self._trial:
+                self.tracker.log(name, counts | {"seconds": seconds}, curve)

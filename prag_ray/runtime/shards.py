@@ -1,20 +1,26 @@
-"""Runs a worker over shards on a Ray Data actor pool. A marker commits each shard."""
+"""Runs a worker over shards on Ray Data. A marker commits each shard.
+
+On CPUs the shards are tasks. Ray keeps their processes, so libraries and models that one stage has
+loaded are there for the next. On GPUs they go to actors, which free the card when the stage ends.
+"""
 
 import os
 import sys
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import ray.data
+from ray import cloudpickle
 
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError, explained
-from prag_ray.runtime.capacity import actor_pool
+from prag_ray.runtime.capacity import Pool, shard_pool
+from prag_ray.runtime.cluster import connected
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Run
 
@@ -27,78 +33,85 @@ def map_shards(
 ) -> list[Any]:
     """Each shard's report, in order. Shards that an earlier attempt finished are not run again."""
     markers = out / "done"
-    finished = {int(marker.name) for marker in markers.children()}
-    due = [shard for shard in shards if shard not in finished]
+    finished = {marker.name for marker in markers.children()}
+    due = [shard for shard in shards if str(shard) not in finished]
     if due:
         with run.progress(topic) as show:
-            run.connect()
-            pool = actor_pool(run.settings.compute, len(due), device == "cuda")
+            run.hold(connected)
+            pool = shard_pool(run.settings.compute, len(due), device == "cuda")
             show("shards", done := len(shards) - len(due), len(shards))
-            results = ray.data.from_items(due, override_num_blocks=len(due)).map_batches(
-                _Actor,
-                fn_constructor_args=(
-                    worker,
-                    device,
-                    pool.threads,
-                    run.workspace.root,
-                    out,
-                    uuid.uuid4().hex,
-                ),
-                batch_size=1,
-                compute=ray.data.ActorPoolStrategy(
-                    min_size=1,
-                    max_size=pool.most,
-                    initial_size=pool.size,
-                    max_tasks_in_flight_per_actor=1,
-                ),
-                num_cpus=pool.threads,
-                num_gpus=pool.gpus,
-            )
-            for batch in results.iter_batches(batch_size=None, prefetch_batches=0):
+            order = _Order(cloudpickle.dumps(worker), device, pool.threads, run.workspace.root, out)
+            for batch in _mapped(due, order, pool).iter_batches(
+                batch_size=None, prefetch_batches=0
+            ):
                 for mistake in filter(None, batch["mistake"]):
                     raise UserError(mistake)
+                run.check_wanted()
                 show("shards", done := done + len(batch["mistake"]), len(shards))
     return [(markers / str(shard)).read_json() for shard in shards]
 
 
-@dataclass
-class _Actor:
-    """Builds its worker on first use, as Ray would retry a failing constructor for ever."""
+@dataclass(frozen=True)
+class _Order:
+    """The worker stays pickled, as loading it reads files and is done once in each process."""
 
-    worker: Worker
+    worker: bytes = field(compare=False)
     device: Device
     threads: int
     root: Location
     out: Location
-    run: str
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, list[str]]:
-        try:
-            for shard in batch["item"].tolist():
-                self._do(shard)
-        except UserError as error:
-            return {"mistake": [str(error)]}
-        except OSError as error:  # a full disk, or a store that refuses
-            return {"mistake": [explained(error)]}
-        return {"mistake": [""] * len(batch["item"])}
 
-    def _do(self, shard: int) -> None:
-        if not (self.root / "manifest.json").exists():
-            raise UserError(
-                f"{self.root}: other nodes cannot see it. Use an object store or a shared disk."
-            )
-        if (marker := self.out / "done" / str(shard)).exists():
-            return
-        if not Quarantine(self.out, shard).begin(self.run):
-            raise UserError(
-                f"{self.out}: actors keep dying on shard {shard}, most likely for lack of "
-                "memory. Lower compute.actors or a batch_tokens, and run the command again."
-            )
-        marker.write_json(self._work(shard))
+def _mapped(shards: list[int], order: _Order, pool: Pool) -> ray.data.Dataset:
+    rows = ray.data.from_items(shards, override_num_blocks=len(shards))
+    options = {"batch_size": 1, "num_cpus": pool.threads}
+    if not pool.gpus:
+        tasks = ray.data.TaskPoolStrategy(size=pool.most)
+        return rows.map_batches(_work_on, fn_args=(order,), compute=tasks, **options)
+    actors = ray.data.ActorPoolStrategy(
+        min_size=1, max_size=pool.most, initial_size=pool.size, max_tasks_in_flight_per_actor=1
+    )
+    return rows.map_batches(_Actor, fn_args=(order,), compute=actors, num_gpus=pool.gpus, **options)
 
-    @cached_property
-    def _work(self) -> Callable[[int], Any]:
-        os.environ["OMP_NUM_THREADS"] = str(self.threads)
-        if torch := sys.modules.get("torch"):  # workers that do without it start faster
-            torch.set_num_threads(self.threads)
-        return self.worker(self.device, self.threads)
+
+def _work_on(batch: dict[str, np.ndarray], order: _Order) -> dict[str, list[str]]:
+    try:
+        for shard in batch["item"].tolist():
+            _do(order, shard)
+    except UserError as error:
+        return {"mistake": [str(error)]}
+    except OSError as error:  # a full disk, or a store that refuses
+        return {"mistake": [explained(error)]}
+    return {"mistake": [""] * len(batch["item"])}
+
+
+class _Actor:
+    """Its worker starts on first use, as Ray would retry a failing constructor for ever."""
+
+    def __call__(self, batch: dict[str, np.ndarray], order: _Order) -> dict[str, list[str]]:
+        return _work_on(batch, order)
+
+
+def _do(order: _Order, shard: int) -> None:
+    if not (order.root / "manifest.json").exists():
+        raise UserError(
+            f"{order.root}: other nodes cannot see it. Use an object store or a shared disk."
+        )
+    if (marker := order.out / "done" / str(shard)).exists():
+        return
+    if not Quarantine(order.out, shard).begin(order.token):
+        raise UserError(
+            f"{order.out}: workers keep dying on shard {shard}, most likely for lack of "
+            "memory. Lower compute.actors or a batch_tokens, and run the command again."
+        )
+    os.environ["OMP_NUM_THREADS"] = str(order.threads)
+    work = _started(order)
+    if torch := sys.modules.get("torch"):  # workers that do without it start faster
+        torch.set_num_threads(order.threads)
+    marker.write_json(work(shard))
+
+
+@lru_cache(maxsize=2)  # stages that run side by side take turns in a process
+def _started(order: _Order) -> Callable[[int], Any]:
+    return cloudpickle.loads(order.worker)(order.device, order.threads)

@@ -4,7 +4,10 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib import import_module
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +21,10 @@ EXPERIMENT = "prag-ray"
 
 
 class Tracker:
-    """The MLflow run starts with the first stage that does any work. A failure costs a warning."""
+    """The MLflow run starts with the first stage that does any work. A failure costs a warning.
+
+    MLflow is called from a thread of its own, in order, so no stage waits for it.
+    """
 
     def __init__(
         self, workspace: Workspace, settings: Settings, warn: Callable[[str], None]
@@ -28,37 +34,31 @@ class Tracker:
         self._data = _data_of(workspace.manifest)
         self._client: Any = None
         self._run = ""
-        self._failed = False
+        self._failed, self._queue = False, ThreadPoolExecutor(1)
 
     def log(
         self, prefix: str, figures: Mapping[str, Any], curve: Sequence[Mapping[str, float]] = ()
     ) -> None:
         """Logs the numbers among `figures`, and the curve with its epochs as steps."""
-        with self._guarded():
-            if self._failed:
-                return
-            from mlflow.entities import Metric
+        now = int(time.time() * 1000)
+        rows = [
+            (name, value, now, step)
+            for step, point in [(0, figures), *enumerate(curve)]
+            for name, value in _numbers(prefix, point)
+        ]
+        self._send(
+            lambda: self._client.log_batch(
+                self._run, list(starmap(_mlflow().entities.Metric, rows))
+            )
+        )
 
-            client, run = self.started()
-            now = int(time.time() * 1000)
-            metrics = [
-                Metric(name, value, now, step)
-                for step, point in [(0, figures), *enumerate(curve)]
-                for name, value in _numbers(prefix, point)
-            ]
-            client.log_batch(run, metrics=metrics)
-
-    def attach(self, file: Location) -> None:
-        """Logs a table of the comparison."""
-        with self._guarded():
-            if not self._failed:
-                client, run = self.started()
-                client.log_text(run, file.read_bytes().decode(), f"comparison/{file.name}")
+    def attach(self, file: Location, name: str) -> None:
+        text = file.read_bytes().decode()
+        self._send(lambda: self._client.log_text(self._run, text, name))
 
     def started(self) -> tuple[Any, str]:
         """The MLflow client and the id of the run. Here a failure is raised."""
-        if not self._run:
-            self._start()
+        self._queue.submit(self._start).result()
         return self._client, self._run
 
     def delete_reports(self) -> set[str]:
@@ -119,43 +119,52 @@ class Tracker:
 
     def finish(self, succeeded: bool, files: Sequence[str]) -> None:
         """Attaches those files of the workspace, and ends the run."""
-        if not self._run or self._failed:
-            return
-        with self._guarded():
-            for name in files:
-                if (self._root / name).exists():
-                    self._client.log_text(
-                        self._run, (self._root / name).read_bytes().decode(), name
-                    )
-            self._client.set_terminated(self._run, "FINISHED" if succeeded else "FAILED")
+        if self._queue.submit(lambda: self._run).result():
+            for name in (name for name in files if (self._root / name).exists()):
+                with suppress(OSError, UnicodeError):
+                    self.attach(self._root / name, name)
+            status = "FINISHED" if succeeded else "FAILED"
+            self._send(lambda: self._client.set_terminated(self._run, status))
+        self._queue.shutdown()
+
+    def _send(self, call: Callable[[], object]) -> None:
+        def guarded() -> None:
+            try:
+                if not self._failed:
+                    self._start()
+                    call()
+            except Exception as error:  # tracking must never cost the run
+                self._failed = True
+                self._warn(f"MLflow is not recording this run: {cause(error)}")
+
+        self._queue.submit(guarded)
 
     def _start(self) -> None:
-        from mlflow import MlflowClient
-        from mlflow.entities import Param
-
+        if self._run:
+            return
         uri, artifacts = os.environ.get("MLFLOW_TRACKING_URI"), None
         if not uri:
             if not self._root.is_local:
                 raise LookupError("a workspace in an object store needs MLFLOW_TRACKING_URI")
             uri = f"sqlite:///{self._root.path}/{DATABASE}"
             artifacts = Path(self._root.path, ARTIFACTS).as_uri()
-        self._client = client = MlflowClient(uri)
+        self._client = client = _mlflow().MlflowClient(uri)
         if self._root.is_local:
             bring_along(Path(self._root.path))
         name = os.environ.get("MLFLOW_EXPERIMENT_NAME", EXPERIMENT)
         found = client.get_experiment_by_name(name)
         experiment = found.experiment_id if found else client.create_experiment(name, artifacts)
         self._run = client.create_run(experiment, tags={"workspace": str(self._root)}).info.run_id
-        params = [Param(name, str(value)) for name, value in self._settings.flat().items()]
+        params = [
+            _mlflow().entities.Param(name, str(value))
+            for name, value in self._settings.flat().items()
+        ]
         client.log_batch(self._run, params=params)
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # tracking must never cost the run
-            self._failed = True
-            self._warn(f"MLflow is not recording this run: {cause(error)}")
+
+def _mlflow() -> Any:
+    """It takes seconds to import, which workers and runs that are up to date are spared."""
+    return import_module("mlflow")
 
 
 def _data_of(manifest: Mapping[str, Any]) -> str | None:

@@ -11,8 +11,8 @@ from prag_ray.errors import UserError
 from prag_ray.runtime.environment import shared
 from prag_ray.serve.explaining import Explaining
 from prag_ray.serve.following import Origin
-from prag_ray.serve.gateway import Gateway
 from prag_ray.serve.recommending import Recommending
+from prag_ray.serve.routes import Ingress
 
 #: Also for the empty application that the benchmark compares with.
 COMMON: dict[str, Any] = {
@@ -66,7 +66,7 @@ def application(origin: Origin, key: str | None) -> serve.Application:
     )
     gateway = deployment(
         "gateway",
-        serve.ingress()(Gateway),
+        serve.ingress()(Ingress),
         2 * config.queue + SURPLUS,
         max_queued_requests=PROXY_QUEUE,
         backpressure_config=BackpressureConfig(status_code=429, retry_after_s=1),

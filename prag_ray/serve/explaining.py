@@ -104,11 +104,13 @@ def _load(models: dict[str, Snapshot], earlier: "Explainer | None") -> "Explaine
     os.environ["OMP_NUM_THREADS"] = str(threads := snapshot.settings.serve.threads)
     import torch
 
+    from prag_ray.workspace.explainer import StoredExplainer
+
     torch.set_num_threads(threads)
-    explainer = snapshot.explainer("cuda" if snapshot.settings.serve.gpus else "cpu", threads)
-    if earlier:
-        explainer.wordings.take_models(earlier.wordings)
-    else:
+    explainer = StoredExplainer.of(snapshot).load(
+        "cuda" if snapshot.settings.serve.gpus else "cpu", threads
+    )
+    if not earlier:
         explainer.wordings.warm_up()
     explainer.candidates([Request(snapshot.corpus.users[0], snapshot.corpus.items[0])])
     return explainer

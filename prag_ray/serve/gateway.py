@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Any
 
-from fastapi import FastAPI
 from ray.exceptions import RayError
 from ray.serve.handle import DeploymentHandle
 from starlette.exceptions import HTTPException
@@ -38,11 +37,6 @@ class Gateway:
         self._recommender = Backend("recommender", recommender, queue)
         self._explainer = Backend("explainer", explainer, queue)
         self.backends, self._warm = (self._recommender, self._explainer), False
-
-    def __serve_build_asgi_app__(self) -> FastAPI:
-        from prag_ray.serve.routes import routes
-
-        return routes(self)
 
     async def explain(self, body: ExplainBody) -> Json:
         asked = [(p.user, p.item, p.polarity, p.session[-SESSION_ITEMS:]) for p in body.pairs]

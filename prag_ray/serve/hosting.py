@@ -13,18 +13,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from ray import serve
+from ray.exceptions import RayError
+from ray.serve.context import _get_global_client
+
 from prag_ray.errors import UserError
+from prag_ray.runtime import capacity, cluster
+from prag_ray.serve.app import api_key, application
 from prag_ray.serve.following import Origin
 
 NAME = "prag"
 
 
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
-    from prag_ray.runtime import capacity, cluster
-    from prag_ray.runtime.environment import ONE_LOOP
-    from prag_ray.serve.app import api_key, application
-    from prag_ray.serve.proxy import HOOK
-
     key = api_key()
     _check_address(host, port, key, local=not os.environ.get("RAY_ADDRESS"))
     app = application(origin, key)
@@ -35,7 +36,7 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         cluster.logging_to(Path(scratch, "ray.log")),
     ):
         _say("starting")
-        cluster.connect(**HOOK, **ONE_LOOP)
+        cluster.connect(serving=True)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
         if (settings := origin.latest().settings).serve.gpus:
             wanted, seconds = settings.serve, settings.compute.wait_seconds
@@ -48,9 +49,6 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
 @contextmanager
 def _deployed(app: Any, host: str, port: int) -> Iterator[Any]:
     """Yields the gateway's handle."""
-    from ray import serve
-    from ray.exceptions import RayError
-
     serve.start(
         http_options={"host": host, "port": port}, logging_config={"enable_access_log": False}
     )
@@ -75,8 +73,6 @@ def _deployed(app: Any, host: str, port: int) -> Iterator[Any]:
 
 def _report(gateway: Any, url: str) -> None:
     """Prints each change of version, for ever."""
-    from ray.exceptions import RayError
-
     said = ""
     while True:
         with suppress(RayError):  # the gateway is starting again
@@ -109,8 +105,6 @@ def _check_address(host: str, port: int, key: str | None, local: bool) -> None:
 
 def _check_proxy(host: str, port: int) -> None:
     """A cluster on which Serve runs already keeps the address that it was started with."""
-    from ray.serve.context import _get_global_client
-
     options = _get_global_client().http_config
     if (options.host, options.port) != (host, port):
         raise UserError(

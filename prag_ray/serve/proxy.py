@@ -10,8 +10,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from prag_ray.serve.guard import AGAIN, BUSY, QUEUED, error, stalled
 from prag_ray.serve.uploads import uploaded
 
-#: The environment variable that a proxy must start with.
-HOOK = {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": f"{__name__}.middleware"}
 FEWEST, GROWTH = 8, 0.1  # open requests; and how many more each answer allows
 
 

@@ -8,6 +8,7 @@ from ray import serve
 
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
+from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 
 Listed = tuple[str, list[dict[str, Any]] | None]  # the version, and None if it has no recommender
@@ -22,7 +23,7 @@ class Asked(NamedTuple):
 class _Lister:
     def __init__(self, models: dict[str, Snapshot], _: object) -> None:
         snapshot = models["recommender"]
-        self._recommender = snapshot.recommender()
+        self._recommender = StoredRecommender.of(snapshot).load()
         self._titles = snapshot.titles()
         self.list(Asked([snapshot.log.items[0]], 1, []))  # compiles the kernels
 

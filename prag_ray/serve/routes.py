@@ -2,7 +2,7 @@
 
 from importlib.metadata import version as installed
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Response
 from fastapi.responses import JSONResponse
@@ -12,10 +12,8 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from prag_ray.serve import schemas
+from prag_ray.serve.gateway import Gateway
 from prag_ray.serve.guard import Guard, shape_errors
-
-if TYPE_CHECKING:
-    from prag_ray.serve.gateway import Gateway
 
 PAGE = Path(__file__).with_name("page")
 
@@ -23,7 +21,14 @@ _ERRORS: dict[int | str, Any] = {kind: {"model": schemas.Error} for kind in (422
 _OWN_HOST_ONLY = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
 
 
-def routes(gateway: "Gateway") -> FastAPI:
+class Ingress(Gateway):
+    """The gateway with its routes, as Serve deploys it."""
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return routes(self)
+
+
+def routes(gateway: Gateway) -> FastAPI:
     app = FastAPIOffline(title="prag-ray", version=installed("prag-ray"), redoc_url=None)
     app.add_middleware(Guard, gateway.key, gateway.meters, gateway.traffic)
     shape_errors(app)
@@ -52,7 +57,7 @@ def routes(gateway: "Gateway") -> FastAPI:
     return app
 
 
-def _api(gateway: "Gateway") -> APIRouter:
+def _api(gateway: Gateway) -> APIRouter:
     """`Guard` checks the key. The dependency only tells OpenAPI of it."""
     keyed = [Depends(HTTPBearer(auto_error=False))] if gateway.key else []
     api = APIRouter(prefix="/v1", dependencies=keyed, responses=_ERRORS)

@@ -16,7 +16,6 @@ from prag_ray.sessions.ranking import CUTOFF
 STEPS = 20
 GRID = [step / STEPS for step in range(STEPS + 1)]
 WEIGHTS = np.array(GRID, np.float32)
-BLENDS = ("constant", "fixed", "dynamic")
 
 
 @dataclass(frozen=True)

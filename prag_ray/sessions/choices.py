@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from prag_ray.sessions.blends import BLENDS, Blends, tune_blends
-from prag_ray.sessions.config import MODELS, RankerConfig
+from prag_ray.sessions.blends import Blends, tune_blends
+from prag_ray.sessions.config import BLENDS, MODELS, RankerConfig
+from prag_ray.sessions.features import FEATURES
 from prag_ray.sessions.ranker import MIN_SLATES, Examples, Ranker
 from prag_ray.sessions.ranking import CUTOFF, gains, rank_of
 from prag_ray.sessions.trials import Arrays, joined
@@ -20,7 +21,7 @@ def choose(
     ranks: Arrays = {model: unseen[model] for model in MODELS if model in unseen}
     ranks |= {blend: blends.ranks(blend, unseen["z"], unseen["sweep"]) for blend in BLENDS}
     if np.count_nonzero(seen["size"]) >= MIN_SLATES:
-        ranker = Ranker.fit(examples(seen), config, seed, threads)
+        ranker = Ranker.fit(examples(seen), FEATURES, config, seed, threads)
         ranks["ranker"] = np.full(len(unseen["size"]), CUTOFF + 1)
         ranks["ranker"][unseen["size"] > 0] = _ranks(ranker, examples(unseen))
     return blends, ranker, {model: gains(r)["ndcg"].mean() for model, r in ranks.items()}

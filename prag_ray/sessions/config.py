@@ -1,19 +1,29 @@
 """Settings of the next-item models."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
 from prag_ray.data.config import Config
 
-Name = Literal["popular", "sknn", "wknn", "gru4rec", "constant", "fixed", "dynamic", "ranker"]
-MODELS: tuple[Name, ...] = get_args(Name)
+#: The modules of `scorers/`. Each is replayed, scored and can serve.
+SCORERS = ("popular", "sknn", "wknn", "gru4rec")
+BLENDS = ("constant", "fixed", "dynamic")
+MODELS = (*SCORERS, *BLENDS, "ranker")
+HISTORY = 200  # latest events of a session that are read
 
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
 class SessionsConfig(Config):
-    model: Literal["auto"] | Name = "auto"
+    model: str = "auto"
+
+    @field_validator("model")
+    @classmethod
+    def _exists(cls, model: str) -> str:
+        if model not in ("auto", *MODELS):
+            raise ValueError(f"use auto, or one of {', '.join(MODELS)}")
+        return model
 
 
 class NeighboursConfig(Config):

@@ -1,5 +1,6 @@
 """LightGBM's LambdaRank over each session's slate."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,14 @@ class Examples(NamedTuple):
 
 class Ranker:
     def __init__(self, text: str) -> None:
-        import lightgbm
+        import lightgbm  # it takes seconds, which a driver is spared
 
         self._text, self._trees = text, Forest(lightgbm.Booster(model_str=text).dump_model())
 
     @classmethod
-    def fit(cls, examples: Examples, config: RankerConfig, seed: int, threads: int) -> "Ranker":
+    def fit(
+        cls, examples: Examples, names: Sequence[str], config: RankerConfig, seed: int, threads: int
+    ) -> "Ranker":
         import lightgbm
 
         labels = np.zeros(len(examples.features), np.float32)
@@ -48,7 +51,9 @@ class Ranker:
             "num_threads": threads,
             "verbosity": -1,
         }
-        data = lightgbm.Dataset(examples.features, labels, group=examples.sizes)
+        data = lightgbm.Dataset(
+            examples.features, labels, group=examples.sizes, feature_name=list(names)
+        )
         return cls(lightgbm.train(options, data, config.trees).model_to_string())
 
     @classmethod

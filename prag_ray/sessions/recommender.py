@@ -8,11 +8,11 @@ import numpy as np
 
 from prag_ray.data.ids import Ids
 from prag_ray.sessions.blends import WEIGHTS, Blends, mix
-from prag_ray.sessions.config import MODELS, Name
+from prag_ray.sessions.config import MODELS
+from prag_ray.sessions.features import Slates
 from prag_ray.sessions.ranker import Ranker
 from prag_ray.sessions.ranking import CUTOFF, best
 from prag_ray.sessions.signals import Scorers, Signals
-from prag_ray.sessions.slates import Slates
 
 
 class Recommendation(NamedTuple):
@@ -24,7 +24,7 @@ class Recommender:
     """Unknown items are ignored, and a session without known ones gets the most popular items."""
 
     def __init__(
-        self, items: Ids, scorers: Scorers, blends: Blends, ranker: Ranker | None, model: Name
+        self, items: Ids, scorers: Scorers, blends: Blends, ranker: Ranker | None, model: str
     ) -> None:
         self.scorers, self.blends, self.model = scorers, blends, model
         self.models = [name for name in MODELS if ranker or name != "ranker"]
@@ -40,19 +40,15 @@ class Recommender:
         if len(excluded := self._known(exclude)):
             scores = scores.copy()
             scores[excluded] = -np.inf
-        top = best(scores, self.scorers.order, min(k, len(scores)))
+        top = best(scores, self.scorers.basis.order, min(k, len(scores)))
         return list(map(Recommendation, map(self._items.__getitem__, top), scores[top].tolist()))
 
-    def scores(self, signals: Signals, model: Name) -> np.ndarray:
+    def scores(self, signals: Signals, model: str) -> np.ndarray:
         """A score for every item. The ranker's sum to 1, and items off its slate get 0 or less."""
-        if model == "popular":
-            return self.scorers.shares
-        if model in ("sknn", "wknn"):
-            return getattr(signals, model)
-        if model == "gru4rec":
-            return signals.gru
+        if model in self.scorers.each:
+            return signals[model]
         if model == "ranker" and self._ranker:
-            slate, scores = self._slates.of(signals), signals.gru - signals.gru.max()
+            slate, scores = self._slates.of(signals), signals["gru4rec"] - signals["gru4rec"].max()
             logits = self._ranker.scores(slate.features)
             scores[slate.items] = (odds := np.exp(logits - logits.max())) / odds.sum()
             return scores

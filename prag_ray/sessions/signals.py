@@ -1,73 +1,47 @@
-"""The fitted parts, and what each says about one session."""
+"""The fitted scorers, and what each says about one session."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
-from prag_ray.data.events.sessions import Sessions
-from prag_ray.data.storage.location import Location
-from prag_ray.sessions.config import NeighboursConfig
+from prag_ray.sessions.config import HISTORY, SCORERS
 from prag_ray.sessions.propensity import Propensity
-from prag_ray.sessions.scorers.gru4rec import GruScorer
-from prag_ray.sessions.scorers.neighbours import Neighbours
+from prag_ray.sessions.scorers.scorer import Basis, Scorer
 
-HISTORY = 200  # latest events of a session that are read
+
+def fit_scorer(name: str, basis: Basis, config: Any) -> Scorer:
+    return import_module(f"prag_ray.sessions.scorers.{name}").fit(basis, config)
 
 
 class Scorers:
-    """Everything that is fitted on one log. All but GRU4Rec is counted afresh when it loads."""
+    """Everything that is fitted on one log. `configs` are by scorer."""
 
-    def __init__(
-        self,
-        log: Sessions,
-        gru_folder: Location,
-        gamma: float,
-        sknn: NeighboursConfig,
-        wknn: NeighboursConfig,
-    ) -> None:
-        self.log, self.sknn, self.wknn, self.gru = log, sknn, wknn, GruScorer(gru_folder)
-        self.counts = np.bincount(log.items, minlength=len(self.gru.embeddings))
-        self.shares = (self.counts / len(log.items)).astype(np.float32)
-        self.unseen = np.flatnonzero(self.counts == 0)
-        #: Each item's place by popularity, which orders items of equal score.
-        self.order = np.argsort(np.argsort(-self.counts, kind="stable"))
-        self.neighbours = Neighbours(log, len(self.counts))
-        self.propensity = Propensity(log, self.counts, gamma)
+    def __init__(self, basis: Basis, configs: Mapping[str, Any], gamma: float) -> None:
+        self.basis, self.propensity = basis, Propensity(basis.log, basis.counts, gamma)
+        self.each = {name: fit_scorer(name, basis, configs[name]) for name in SCORERS}
 
 
-class Signals:
-    """Scores of every item, for a session of known items. Each is computed on first use."""
+class Signals(dict[str, np.ndarray]):
+    """Each scorer's scores for a session of known items, computed on first use."""
 
     def __init__(self, scorers: Scorers, session: np.ndarray) -> None:
-        self.scorers, self.session = scorers, session[-HISTORY:].astype(np.int64)
+        self._scorers, self.session = scorers, session[-HISTORY:].astype(np.int64)
 
-    @cached_property
-    def sknn(self) -> np.ndarray:
-        return self._dense(*self.scorers.neighbours.sknn(self.session, self.scorers.sknn))
-
-    @cached_property
-    def wknn(self) -> np.ndarray:
-        return self._dense(*self.scorers.neighbours.wknn(self.session, self.scorers.wknn))
-
-    @cached_property
-    def gru(self) -> np.ndarray:
-        scores = self.scorers.gru.scores(self.session)
-        scores[self.scorers.unseen] = scores.min()
-        return scores
+    def __missing__(self, name: str) -> np.ndarray:
+        self[name] = self._scorers.each[name].scores(self.session)
+        return self[name]
 
     @cached_property
     def scaled(self) -> tuple[np.ndarray, np.ndarray]:
         """SKNN's and GRU4Rec's scores, each from 0 to 1."""
-        return _min_max(self.sknn), _min_max(self.gru)
+        return _min_max(self["sknn"]), _min_max(self["gru4rec"])
 
     @cached_property
     def z(self) -> float:
-        return self.scorers.propensity.of_history(self.session)
-
-    def _dense(self, items: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        dense = np.zeros(len(self.scorers.counts), np.float32)
-        dense[items] = scores
-        return dense
+        return self._scorers.propensity.of_history(self.session)
 
 
 def _min_max(scores: np.ndarray) -> np.ndarray:

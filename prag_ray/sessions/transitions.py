@@ -29,7 +29,7 @@ class Transitions:
         both = forward + forward.T
         self.near = (both - sparse.diags(both.diagonal())).tocsr().astype(np.float32)
         self.leaving = np.asarray(self.after.sum(1)).ravel()
-        self.degree = np.asarray(self.near.sum(1)).ravel()
+        self.inverse_degree = 1 / np.maximum(np.asarray(self.near.sum(1)).ravel(), 1)
 
 
 def spread(matrix: sparse.csr_matrix, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

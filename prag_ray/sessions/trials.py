@@ -6,10 +6,10 @@ import numpy as np
 
 from prag_ray.data.events.sessions import Sessions
 from prag_ray.sessions.blends import sweep_ranks
+from prag_ray.sessions.features import Slates
 from prag_ray.sessions.ranking import CUTOFF, best, rank_of
 from prag_ray.sessions.recommender import Recommender
 from prag_ray.sessions.signals import Scorers, Signals
-from prag_ray.sessions.slates import Slates
 
 Arrays = dict[str, np.ndarray]
 
@@ -23,8 +23,7 @@ def for_tuning(scorers: Scorers, slates: Slates, sessions: Sessions) -> Arrays:
             features.append(slate.features)
         rows.append(
             _sweep(signals, target)
-            | {name: rank_of(getattr(signals, name), target) for name in ("sknn", "wknn")}
-            | {"popular": rank_of(scorers.shares, target), "gru4rec": rank_of(signals.gru, target)}
+            | {name: rank_of(signals[name], target) for name in scorers.each}
             | {"size": held * len(slate.items), "place": slate.items.searchsorted(target)}
         )
     return _columns(rows) | {"features": np.concatenate(features or [slate.features[:0]])}
@@ -33,13 +32,13 @@ def for_tuning(scorers: Scorers, slates: Slates, sessions: Sessions) -> Arrays:
 def for_scoring(recommender: Recommender, sessions: Sessions) -> Arrays:
     """Each model's rank of each target, and how often it lists each item."""
     scorers, rows = recommender.scorers, []
-    listed = np.zeros((len(recommender.models), len(scorers.counts)), np.int32)
+    listed = np.zeros((len(recommender.models), len(scorers.basis.counts)), np.int32)
     for signals, target in _replay(scorers, sessions):
         row = _sweep(signals, target) | {"target": target}
         for number, model in enumerate(recommender.models):
             scores = recommender.scores(signals, model)
             row[model] = rank_of(scores, target)
-            listed[number, best(scores, scorers.order, CUTOFF)] += 1
+            listed[number, best(scores, scorers.basis.order, CUTOFF)] += 1
         rows.append(row)
     return _columns(rows) | {"listed": listed[None]}
 

@@ -7,30 +7,31 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
-from prag_ray.data.reviews.revision import Lineage
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.storage.location import Location
-from prag_ray.encode.config import Device
-from prag_ray.encode.embeddings import embedded, join_matrices, write_piece
-from prag_ray.encode.encoder import Encoder
+from prag_ray.encode.config import Device, EncoderConfig
+from prag_ray.encode.embeddings import Embeddings, embedded, join_matrices, write_piece
+from prag_ray.encode.encoder import warm_encoder
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Counts, Run
+from prag_ray.runtime.shards import map_shards
 from prag_ray.workspace.snapshot import Snapshot
 
 
-def embed(run: Run, earlier: Snapshot | None = None) -> None:
-    """In an update, the reviews of the `earlier` snapshot keep their vectors."""
+def embed(run: Run, earlier: Embeddings | None = None) -> None:
+    """In an update, the reviews that have `earlier` vectors keep them."""
 
-    def work(out: Location) -> Counts:
-        from prag_ray.runtime.shards import map_shards
-
-        snapshot, device = run.snapshot, run.settings.compute.device
-        worker, pieces = partial(_embedder, snapshot, earlier, out), range(snapshot.corpus.pieces)
-        reports = map_shards(run, "embed", worker, pieces, out, device)
+    def work(reads: Snapshot, out: Location) -> Counts:
+        corpus, settings = reads.corpus, reads.settings
+        worker = partial(_embedder, corpus, settings.encoder, earlier, out)
+        reports = map_shards(
+            run, "embed", worker, range(corpus.pieces), out, settings.compute.device
+        )
         if not (out / "items_evidence.npy").exists():  # the last that is joined
-            join_matrices(snapshot.corpus, out)
+            join_matrices(corpus, out)
         (out / "matrices").remove()
         if aside := [review for report in reports for review in report["aside"]]:
-            run.say("warning", f"set aside, as they killed their actors: {', '.join(aside)}")
+            run.say("warning", f"set aside, as they killed their workers: {', '.join(aside)}")
         counts = {name: sum(report[name] for report in reports) for name in ("passages", "encoded")}
         return counts | {"aside": aside}
 
@@ -38,20 +39,21 @@ def embed(run: Run, earlier: Snapshot | None = None) -> None:
 
 
 def _embedder(
-    snapshot: Snapshot, earlier: Snapshot | None, out: Location, device: Device, threads: int
+    corpus: Corpus,
+    config: EncoderConfig,
+    earlier: Embeddings | None,
+    out: Location,
+    device: Device,
+    threads: int,
 ) -> Callable[[int], Counts]:
-    corpus, encoder = (
-        snapshot.corpus,
-        cache(lambda: Encoder(snapshot.settings.encoder, device, threads)),
-    )
-    lineage = earlier and Lineage.load(snapshot.folder("ingest"))
+    encoder = cache(partial(warm_encoder, config, device, threads))
 
     def work(piece: int) -> Counts:
         new, tables, aside = corpus.piece_rows(piece), [], np.zeros(0, int)
-        if earlier and lineage:
-            was = lineage.rows[new]
+        if earlier:
+            was = corpus.lineage.rows[new]
             kept, new, was = new[was != UNKNOWN], new[was == UNKNOWN], was[was != UNKNOWN]
-            table = earlier.embeddings.of(was)
+            table = earlier.of(was)
             tables.append(
                 table.set_column(0, "row", pa.array(kept[was.searchsorted(table["row"])]))
             )

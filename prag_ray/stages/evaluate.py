@@ -1,32 +1,61 @@
-"""The stage `evaluate`, which joins the metrics of the explainer and of the recommender."""
+"""`prag evaluate`, and its last stage, which joins the metrics of the two models."""
 
 from functools import partial
 
+from prag_ray.data.splits import TEST
 from prag_ray.data.storage.location import Location
+from prag_ray.errors import UserError
 from prag_ray.runtime.run import Counts, Run
+from prag_ray.runtime.schedule import Steps, side_by_side
 from prag_ray.stages.replay import replay
+from prag_ray.stages.retriever import MIRROR
 from prag_ray.stages.score.stage import score
+from prag_ray.workspace.recommender import StoredRecommender
+from prag_ray.workspace.snapshot import Snapshot
 
 
 def evaluate(run: Run) -> None:
-    if run.has_reviews:
-        score(run)
-    if run.has_events:
-        replay(run)
+    _require_another_judge(run)
+    run.require(*["explain"] * run.has_reviews, *["ranker", "refit"] * run.has_events)
+    side_by_side(run, scoring(run, retrain=False))
+    join_metrics(run)
+
+
+def scoring(run: Run, retrain: bool) -> Steps:
+    """Unless the retriever is `retrain`ed too, a mirror that an update has carried over is kept."""
+    steps = {"replay": replay} if run.has_events else {}
+    if not run.has_reviews:
+        return steps
+    _require_another_judge(run)
+    stands, stages = run.snapshot, run.workspace.stages
+    kept = not retrain and "mirror" in stands.stages and stages["retriever"]["inputs"]
+    wanted = run.settings.evaluate.agreement and (stands.corpus.part == TEST).any()
+    return {**steps, "score": score, **({"mirror": MIRROR} if wanted and not kept else {})}
+
+
+def join_metrics(run: Run) -> None:
     run.stage("evaluate", partial(_join, run), _summary)
 
 
-def _join(run: Run, out: Location) -> Counts:
-    snapshot, metrics = run.snapshot, Counts()
-    for stage in (stage for stage in ("score", "replay") if stage in snapshot.stages):
-        metrics |= (snapshot.folder(stage) / "metrics.json").read_json()
-    if "recommender" in metrics:
-        metrics["recommender"]["model"] = snapshot.served
+def _require_another_judge(run: Run) -> None:
+    check = run.settings.check
+    if run.has_reviews and check.enabled and run.settings.evaluate.judge_model == check.model:
+        raise UserError(
+            "evaluate.judge_model: the model that gates cannot also judge. Name another."
+        )
+
+
+def _join(run: Run, reads: Snapshot, out: Location) -> Counts:
+    metrics = Counts()
+    for stage in (stage for stage in ("score", "replay") if stage in reads.stages):
+        metrics |= (reads.folder(stage) / "metrics.json").read_json()
+    if about := metrics.get("recommender"):
+        about["model"] = StoredRecommender.of(reads).model
     (out / "metrics.json").write_json(metrics)
-    run.tracker.log("", {name: part for name, part in metrics.items() if name != "popularity"})
-    if "sessions" not in metrics:
+    run.tracker.log("", {name: found for name, found in metrics.items() if name != "popularity"})
+    if not about or "sessions" not in metrics:
         return {}
-    return {"model": snapshot.served} | metrics["sessions"][snapshot.served]
+    return {"model": about["model"]} | metrics["sessions"][about["model"]]
 
 
 def _summary(served: Counts) -> str:

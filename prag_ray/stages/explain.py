@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import pairs
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
@@ -15,13 +16,16 @@ from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wan
 from prag_ray.runtime.jobs import run_job
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Counts, Run
+from prag_ray.runtime.shards import map_shards
+from prag_ray.stages.lists import SESSION
+from prag_ray.stages.points import find_points
+from prag_ray.stages.wordings import clear_old_wordings
+from prag_ray.workspace.explainer import StoredExplainer
 from prag_ray.workspace.snapshot import Snapshot
-from prag_ray.workspace.workspace import results_in
 
 #: For a shard: where each bundle's answers go, and its `user`, `item` and columns to pass through.
-Bundles = Callable[[Snapshot, Location, int], Iterator[tuple[Location, pa.Table]]]
+Bundles = Callable[[Location, int], Iterator[tuple[Location, pa.Table]]]
 
-SESSION = "prag session"  # a column of the items that each pair's user has just seen
 
 _COUNTS = ("pairs", "generated", "quoted", "none", "worded")
 SUMMARY = (
@@ -31,22 +35,20 @@ SUMMARY = (
 
 
 def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
-    def work(out: Location) -> Counts:
-        corpus = run.snapshot.corpus
+    if run.settings.explain.by_points and not run.workspace.settings().explain.by_points:
+        find_points(run)  # the paper's method has done without them
+
+    def work(reads: Snapshot, out: Location) -> Counts:
+        corpus = reads.corpus
         shards = corpus.shards_of(corpus.part == TEST)
         if not shards:
             (out / "explanations" / shard_file(0)).write_table(to_table([]))
-        return _explain(run, run.snapshot, _test_bundles, polarity, shards, out)
+        return _explain(
+            run, StoredExplainer.of(reads), partial(_test_bundles, corpus), polarity, shards, out
+        )
 
     run.stage("explain", work, SUMMARY.format_map, polarity)
     clear_old_wordings(run)
-
-
-def clear_old_wordings(run: Run) -> None:
-    current = run.snapshot.wordings
-    for folder in results_in(run.workspace.root / "stages" / "wordings"):
-        if folder != current:
-            folder.remove()
 
 
 def explain_file(run: Run, source: Source, destination: Location, polarity: Wanted) -> None:
@@ -67,35 +69,35 @@ def answer_pairs(
     """Leaves bundles for `pairs.gather` in `out/answered`."""
     if not (note := out / "tasks.json").exists():
         note.write_json(pairs.scatter(source, snapshot.corpus, EXPLANATIONS.names, out / "asked"))
-    return _explain(run, snapshot, _file_bundles, polarity, note.read_json(), out)
+    return _explain(
+        run, StoredExplainer.of(snapshot), _file_bundles, polarity, note.read_json(), out
+    )
 
 
 def _explain(
     run: Run,
-    snapshot: Snapshot,
+    stored: StoredExplainer,
     bundles: Bundles,
     polarity: Wanted,
     shards: list[int],
     out: Location,
 ) -> Counts:
-    from prag_ray.runtime.shards import map_shards
-
-    worker = partial(_explainer, snapshot, bundles, polarity, out)
+    worker = partial(_explainer, stored, bundles, polarity, out)
     reports = map_shards(run, "explain", worker, shards, out, run.settings.compute.device)
     if aside := sum(report.get("aside", 0) for report in reports):
-        run.say("warning", f"{aside:,} pairs killed their actors, and have the reason 'set aside'")
+        run.say("warning", f"{aside:,} pairs killed their workers, and have the reason 'set aside'")
     return {name: sum(report.get(name, 0) for report in reports) for name in _COUNTS}
 
 
 def _explainer(
-    snapshot: Snapshot,
+    stored: StoredExplainer,
     bundles: Bundles,
     polarity: Wanted,
     out: Location,
     device: Device,
     threads: int,
 ) -> Callable[[int], Counter[str]]:
-    explainer = snapshot.explainer(device, threads)
+    explainer = stored.load(device, threads)
 
     def probe(requests: list[Request], rows: slice) -> None:
         explainer.explain(requests[rows])
@@ -103,7 +105,7 @@ def _explainer(
 
     def work(shard: int) -> Counter[str]:
         counts = Counter[str]()
-        for file, asked in bundles(snapshot, out, shard):
+        for file, asked in bundles(out, shard):
             if not file.exists():
                 read = asked.select(
                     [n for n in ("user", "item", SESSION) if n in asked.schema.names]
@@ -140,17 +142,12 @@ def _set_aside(request: Request) -> Explanation:
     return Explanation(request.user, request.item, None, polarity, reason="set aside")
 
 
-def _test_bundles(
-    snapshot: Snapshot, out: Location, shard: int
-) -> Iterator[tuple[Location, pa.Table]]:
-    corpus = snapshot.corpus
+def _test_bundles(corpus: Corpus, out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
     tests = corpus.reviews(shard).filter(corpus.part[corpus.rows(shard)] == TEST)
     asked = tests.group_by(["user", "item"], use_threads=False).aggregate([])
     yield out / "explanations" / shard_file(shard), asked
 
 
-def _file_bundles(
-    snapshot: Snapshot, out: Location, shard: int
-) -> Iterator[tuple[Location, pa.Table]]:
+def _file_bundles(out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
     for bundle in (out / "asked" / str(shard)).children():
         yield out / "answered" / bundle.name, bundle.read_table()

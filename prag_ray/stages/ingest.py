@@ -12,10 +12,12 @@ from prag_ray.data.read.columns import named
 from prag_ray.data.read.rejects import Rejects
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.erasure import Erased
+from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.workspace.inputs import Given, Inputs
+from prag_ray.workspace.snapshot import Snapshot
 
 _SPLIT = "; {train:,} train, {valid:,} valid, {test:,} test"
 
@@ -45,7 +47,9 @@ def ingest(run: Run, given: Given) -> None:
             read = (
                 {"reviews": run.snapshot.stages["ingest"]} if from_reviews else events.fingerprints
             )
-            work = partial(_events, run, events)
+            work = partial(
+                _events, run, events, run.workspace.folder("ingest") if from_reviews else None
+            )
             run.stage("events", work, _events_summary, read, sources=events.notes)
         else:
             run.workspace.forget("events")
@@ -70,20 +74,20 @@ def _require_named_columns(run: Run, given: Given) -> None:
 
 
 def list_items(run: Run) -> None:
-    run.stage("items", partial(_items, run), _items_summary)
+    run.stage("items", _items, _items_summary)
 
 
-def _titles(inputs: Inputs, out: Location) -> Counts:
+def _titles(inputs: Inputs, _: Snapshot, out: Location) -> Counts:
     titles, columns = read_titles(inputs["items"])
     (out / "titles.parquet").write_table(titles_table(titles))
     return {"titles": len(titles), "columns": columns}
 
 
-def _reviews(run: Run, inputs: Inputs, updated: bool, same: bool, out: Location) -> Counts:
-    from prag_ray.data.reviews.ingest import ingest
-
+def _reviews(
+    run: Run, inputs: Inputs, updated: bool, same: bool, reads: Snapshot, out: Location
+) -> Counts:
     workspace, added = run.workspace, iter(list[pa.Table]())
-    erased = Erased(workspace.folder("erased") if "erased" in workspace.stages else None)
+    erased = Erased(reads.folder("erased") if "erased" in reads.stages else None)
     if updated and "ingest" in workspace.damaged:
         run.say("warning", "the reviews that updates have added are lost. Add them again")
     elif updated and (count := (old := Corpus(workspace.folder("ingest"))).added.sum()):
@@ -95,10 +99,14 @@ def _reviews(run: Run, inputs: Inputs, updated: bool, same: bool, out: Location)
                 "ingest", f"the new file replaces all reviews, also the {count:,} added by updates"
             )
     with run.progress("ingest"):
-        return ingest(inputs["reviews"], run.settings.data, run.settings.seed, out, erased, added)
+        return write_corpus(
+            inputs["reviews"], run.settings.data, run.settings.seed, out, erased, added
+        )
 
 
-def _events(run: Run, inputs: Inputs, out: Location) -> Counts:
+def _events(
+    run: Run, inputs: Inputs, reviews: Location | None, _: Snapshot, out: Location
+) -> Counts:
     data, config = run.settings.data, run.settings.events
     with tempfile.TemporaryDirectory() as scratch, run.progress("events"):
         reject = Rejects(f"{scratch}/rejected")
@@ -106,7 +114,7 @@ def _events(run: Run, inputs: Inputs, out: Location) -> Counts:
         def read(role: str) -> Events:
             return read_events(inputs[role], data.dates, config.idle_minutes, reject)
 
-        events, columns = _from_reviews(run) if config.from_reviews else read("events")
+        events, columns = _from_reviews(reviews) if reviews else read("events")
         tests = read("test_events").table if "test_events" in inputs else None
         reject.close()
         if tests is not None and data.split == "none":
@@ -117,9 +125,9 @@ def _events(run: Run, inputs: Inputs, out: Location) -> Counts:
     return counts | {"columns": columns, "rejected": dict(reject.counts)}
 
 
-def _from_reviews(run: Run) -> Events:
+def _from_reviews(ingested: Location) -> Events:
     """Each user's reviews are one session."""
-    files = (run.snapshot.folder("ingest") / "reviews").children()
+    files = (ingested / "reviews").children()
     reviews = pa.concat_tables(file.read_table(["user", "item", "time"]) for file in files)
     if untimed := reviews["time"].null_count:
         raise UserError(
@@ -131,12 +139,10 @@ def _from_reviews(run: Run) -> Events:
     return Events(in_order(table, "session"), {"session": "user", "item": "item", "time": "time"})
 
 
-def _items(run: Run, out: Location) -> Counts:
+def _items(reads: Snapshot, out: Location) -> Counts:
     def read(stage: str, name: str) -> dict[str, list[str]]:
-        found = stage in run.snapshot.stages
-        return (
-            (run.snapshot.folder(stage) / name).read_table().to_pydict() if found else {"item": []}
-        )
+        found = stage in reads.stages
+        return (reads.folder(stage) / name).read_table().to_pydict() if found else {"item": []}
 
     reviewed, clicked = (read(stage, "items.parquet")["item"] for stage in ("ingest", "events"))
     titled = read("titles", "titles.parquet")

@@ -1,6 +1,6 @@
 """`prag recommend`: next items for each session of a file, and their explanations if asked."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -10,35 +10,34 @@ from prag_ray.data.events.parsing import codes, read_events
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import pairs
 from prag_ray.data.storage.location import Location, shard_file
-from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import EXPLANATIONS
-from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.runtime.jobs import run_job
 from prag_ray.runtime.run import Run
-from prag_ray.stages.explain import SESSION, SUMMARY, answer_pairs
+from prag_ray.runtime.shards import map_shards
+from prag_ray.stages.explain import SUMMARY, answer_pairs
+from prag_ray.stages.lists import lister
 from prag_ray.workspace.destinations import LISTS
+from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 
 SHARD_SESSIONS = 2500
 
 
 def recommend_file(run: Run, source: Source, destination: Location, k: int, explain: bool) -> None:
-    from prag_ray.runtime.shards import map_shards
-
     settings, said = run.settings, dict[str, str]()
     reading = settings.data.dates, settings.events.idle_minutes
 
     def answer(models: Mapping[str, Snapshot], out: Location) -> Iterator[pa.RecordBatch]:
         events, _ = read_events(source, *reading, source.refuse, asking=True)
-        snapshot, sessions = models["recommender"], codes(events["session"])
+        stored, sessions = StoredRecommender.of(models["recommender"]), codes(events["session"])
         said["recommend"] = (
-            f"{sessions[-1] + 1:,} sessions, by {snapshot.served}; written to {destination}"
+            f"{sessions[-1] + 1:,} sessions, by {stored.model}; written to {destination}"
         )
         shards = range(sessions[-1] // SHARD_SESSIONS + 1)
         for shard in shards:
             start, end = sessions.searchsorted(np.array([shard, shard + 1]) * SHARD_SESSIONS)
             (out / "sessions" / shard_file(shard)).write_table(events.slice(start, end - start))
-        map_shards(run, "recommend", partial(_worker, snapshot, k, out), shards, out, "cpu")
+        map_shards(run, "recommend", partial(lister, stored, k, out), shards, out, "cpu")
         if not explain:
             tables = (
                 (out / "lists" / shard_file(shard)).read_table(LISTS.names) for shard in shards
@@ -52,30 +51,6 @@ def recommend_file(run: Run, source: Source, destination: Location, k: int, expl
     names = ["recommender", "explainer"] if explain else ["recommender"]
     run_job(run, names, source, destination, [k, *reading], answer)
     run.say("recommend", said["recommend"])
-
-
-def _worker(
-    snapshot: Snapshot, k: int, out: Location, device: Device, threads: int
-) -> Callable[[int], None]:
-    recommender = snapshot.recommender()
-
-    def work(shard: int) -> None:
-        events, rows = (out / "sessions" / shard_file(shard)).read_table(), []
-        sessions: dict[str, list[dict[str, str]]] = {}
-        for event in events.to_pylist():
-            sessions.setdefault(event["session"], []).append(event)
-        for session, clicks in sessions.items():
-            items = [click["item"] for click in clicks]
-            user = next(filter(None, (click.get("user") for click in reversed(clicks))), None)
-            asker = {"session": session, "user": user, SESSION: items[-SESSION_ITEMS:]}
-            rows += [
-                asker | {"rank": rank, "item": item, "score": score}
-                for rank, (item, score) in enumerate(recommender.recommend(items, k), 1)
-            ]
-        schema = pa.schema([*LISTS, ("user", pa.string()), (SESSION, pa.list_(pa.string()))])
-        (out / "lists" / shard_file(shard)).write_table(pa.Table.from_pylist(rows, schema))
-
-    return work
 
 
 def _nested(answers: pa.RecordBatch) -> pa.RecordBatch:

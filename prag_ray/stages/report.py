@@ -1,11 +1,18 @@
 """The stage `report`."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 from prag_ray.data.storage.location import Location
 from prag_ray.metrics.mauve import INSTALL
+from prag_ray.report.charts import line_chart, loss_chart
+from prag_ray.report.comparison import tables
+from prag_ray.report.page import render
+from prag_ray.report.study import study_charts
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.samples import sample_pairs, sample_sessions
+from prag_ray.workspace.snapshot import Snapshot
 
 CURVES = {
     "retriever": "Retriever's loss",
@@ -19,33 +26,34 @@ def report(run: Run) -> None:
     run.stage("report", partial(_write, run), "{examples} examples".format_map)
 
 
-def _write(run: Run, out: Location) -> Counts:
-    from prag_ray.report.charts import line_chart, loss_chart
-    from prag_ray.report.comparison import tables
-    from prag_ray.report.page import render
-    from prag_ray.report.study import study_charts
-
-    snapshot, charts = run.snapshot, {}
-    counts = {stage: run.workspace.stages[stage]["counts"] for stage in snapshot.stages}
-    for stage in (stage for stage in CURVES if stage in snapshot.stages):
-        result = (snapshot.folder(stage) / "result.json").read_json()
+def _charts(reads: Snapshot, counts: Counts, metrics: Counts) -> dict[str, Any]:
+    charts = {}
+    for stage in (stage for stage in CURVES if stage in reads.stages):
+        result = (reads.folder(stage) / "result.json").read_json()
         charts[CURVES[stage]] = loss_chart(result["curve"], result["best_epoch"])
     if relevance := counts.get("marginal", {}).get("relevance"):
         charts["Marginalisation"] = line_chart(
-            {"validation relevance": relevance}, "strength", snapshot.strength
+            {"validation relevance": relevance}, "strength", counts["marginal"]["strength"]
         )
-    metrics = (snapshot.folder("evaluate") / "metrics.json").read_json()
-    examples = sample_pairs(run, out) if "explain" in snapshot.stages else []
-    sessions = sample_sessions(run, out) if "replay" in snapshot.stages else []
+    study = study_charts(metrics["popularity"]) if "popularity" in metrics else {}
+    return {"charts": charts, "study": study}
+
+
+def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
+    counts = {stage: run.workspace.stages[stage]["counts"] for stage in reads.stages}
+    metrics = (reads.folder("evaluate") / "metrics.json").read_json()
+    with ThreadPoolExecutor(1) as meanwhile:
+        drawn = meanwhile.submit(_charts, reads, counts, metrics)
+        examples = sample_pairs(run, reads, out) if "explain" in reads.stages else []
+        sessions = sample_sessions(run, reads, out) if "replay" in reads.stages else []
     (out / "examples.json").write_json({"pairs": examples, "sessions": sessions})
-    compared = "compare" in snapshot.stages and snapshot.folder("compare") / "figures.json"
+    compared = "compare" in reads.stages and reads.folder("compare") / "figures.json"
     page = render(
         name=run.workspace.root.name,
         counts=counts,
         metrics=metrics,
         settings=run.settings.flat(),
-        charts=charts,
-        study=study_charts(metrics["popularity"]) if "popularity" in metrics else {},
+        **drawn.result(),
         examples=examples,
         sessions=sessions,
         comparison=tables(compared.read_json()) if compared else [],

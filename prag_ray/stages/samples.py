@@ -9,33 +9,36 @@ import numpy as np
 from prag_ray.data.splits import TRAIN
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
-from prag_ray.model import Model
+from prag_ray.explain.explanation import Request, to_json
+from prag_ray.report.page import in_context
 from prag_ray.runtime.run import Run
+from prag_ray.runtime.shards import map_shards
 from prag_ray.stages.replay import scored
+from prag_ray.workspace.explainer import StoredExplainer
+from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 
 EXAMPLES = 24
 ITEMS = 6  # that are explained where there are no test pairs
 SESSIONS, CLICKS, LISTED = 4, 2, 3
 
+Rows = list[dict[str, Any]]
 
-def sample_pairs(run: Run, out: Location) -> list[dict[str, Any]]:
+
+def sample_pairs(run: Run, reads: Snapshot, out: Location) -> Rows:
     """Some explanations, with their titles and their citations in context."""
-    from prag_ray.report.page import in_context
-    from prag_ray.runtime.shards import map_shards
-
-    snapshot, corpus = run.snapshot, run.snapshot.corpus
-    rng, examples = np.random.default_rng(snapshot.settings.seed), []
-    files = (snapshot.folder("explain") / "explanations").children()
+    corpus, rng, examples = reads.corpus, np.random.default_rng(reads.settings.seed), []
+    files = (reads.folder("explain") / "explanations").children()
     for number in rng.permutation(len(files))[:EXAMPLES]:
         table = files[number].read_table()
         examples += table.take(
             rng.permutation(len(table))[: max(1, EXAMPLES // len(files))]
         ).to_pylist()
     if not examples:
-        worker, device = partial(_most_reviewed, snapshot), run.settings.compute.device
-        [examples] = map_shards(run, "report", worker, [0], out / "items", device)
-    titles = snapshot.titles()
+        most_reviewed = np.argsort(-np.bincount(corpus.item), kind="stable")[:ITEMS]
+        asked = [[Request(None, corpus.items[code])] for code in most_reviewed]
+        examples = [answer for [answer] in _explained(run, reads, asked, out / "items")]
+    titles = reads.titles()
     for example in examples:
         example["title"] = titles[example["item"]]
         rows = [corpus.find(citation["review_id"]) for citation in example["citations"]]
@@ -47,41 +50,48 @@ def sample_pairs(run: Run, out: Location) -> list[dict[str, Any]]:
     return examples
 
 
-def _most_reviewed(
-    snapshot: Snapshot, device: Device, threads: int
-) -> Callable[[int], list[dict[str, Any]]]:
-    model, counts = Model(lambda _: snapshot), np.bincount(snapshot.corpus.item)
-    items = [snapshot.corpus.items[code] for code in np.argsort(-counts, kind="stable")[:ITEMS]]
-    return lambda _: list(map(model.explain, items))
-
-
-def sample_sessions(run: Run, out: Location) -> list[dict[str, Any]]:
+def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
     """The first clicks of a few held-out sessions, each with its `next` items."""
-    from prag_ray.runtime.shards import map_shards
-
-    device = run.settings.compute.device if run.has_reviews else "cpu"
-    return map_shards(run, "report", partial(_lister, run.snapshot), [0], out, device)[0]
+    log, titles = reads.log, reads.titles()
+    sessions = scored(log, reads.settings.ranker)[2] or log.sessions(TRAIN)
+    chosen = np.random.default_rng(reads.settings.seed).permutation(len(sessions))[:SESSIONS]
+    clicks = [
+        [log.items[code] for code in sessions.items[slice(*sessions.starts[n : n + 2])][:CLICKS]]
+        for n in chosen
+    ]
+    worker = partial(_lister, StoredRecommender.of(reads), clicks)
+    [lists] = map_shards(run, "report", worker, [0], out, "cpu")
+    if "explain" in reads.stages:
+        asked = [
+            [Request(None, found["item"], "positive", session) for found in listed]
+            for session, listed in zip(clicks, lists, strict=True)
+        ]
+        for listed, answers in zip(lists, _explained(run, reads, asked, out / "next"), strict=True):
+            for found, answer in zip(listed, answers, strict=True):
+                found["explanation"] = answer
+    return [
+        {
+            "session": [titles[item] or item for item in session],
+            "next": [found | {"title": titles[found["item"]] or found["item"]} for found in listed],
+        }
+        for session, listed in zip(clicks, lists, strict=True)
+    ]
 
 
 def _lister(
-    snapshot: Snapshot, device: Device, threads: int
-) -> Callable[[int], list[dict[str, Any]]]:
-    model, sessions = Model(lambda _: snapshot), scored(snapshot)[2] or snapshot.log.sessions(TRAIN)
-    titles = snapshot.titles()
+    stored: StoredRecommender, sessions: list[list[str]], device: Device, threads: int
+) -> Callable[[int], list[Rows]]:
+    recommender = stored.load()
+    return lambda _: [[r._asdict() for r in recommender.recommend(s, LISTED, s)] for s in sessions]
 
-    def title(item: str) -> str:
-        return titles[item] or item
 
-    def example(number: int) -> dict[str, Any]:
-        start, end = sessions.starts[number : number + 2]
-        clicks = [snapshot.log.items[code] for code in sessions.items[start:end][:CLICKS]]
-        listed = model.recommend(
-            clicks, k=LISTED, exclude=clicks, explain="explain" in snapshot.stages
-        )
-        return {
-            "session": list(map(title, clicks)),
-            "next": [found | {"title": title(found["item"])} for found in listed],
-        }
+def _explained(run: Run, reads: Snapshot, asked: list[list[Request]], out: Location) -> list[Rows]:
+    worker = partial(_explainer, StoredExplainer.of(reads), asked)
+    return map_shards(run, "report", worker, [0], out, reads.settings.compute.device)[0]
 
-    chosen = np.random.default_rng(snapshot.settings.seed).permutation(len(sessions))[:SESSIONS]
-    return lambda _: list(map(example, chosen))
+
+def _explainer(
+    stored: StoredExplainer, asked: list[list[Request]], device: Device, threads: int
+) -> Callable[[int], list[Rows]]:
+    explainer = stored.load(device, threads)
+    return lambda _: [list(map(to_json, explainer.explain(requests))) for requests in asked]

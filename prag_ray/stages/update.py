@@ -11,8 +11,8 @@ from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.erasure import Erased
-from prag_ray.data.reviews.ingest import ingest
-from prag_ray.data.reviews.revision import Lineage, revise
+from prag_ray.data.reviews.ingest import write_corpus
+from prag_ray.data.reviews.revision import revise
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
@@ -21,10 +21,12 @@ from prag_ray.runtime import registry
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import evaluate
-from prag_ray.stages.explain import clear_old_wordings, explain_test_pairs
+from prag_ray.stages.explain import explain_test_pairs
 from prag_ray.stages.ingest import list_items, set_aside
 from prag_ray.stages.points import carry_points
 from prag_ray.stages.report import report
+from prag_ray.stages.wordings import carry_wordings, clear_old_wordings
+from prag_ray.workspace.explainer import StoredMarginal
 from prag_ray.workspace.plan import MODELS
 from prag_ray.workspace.snapshot import Snapshot
 
@@ -33,7 +35,7 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
     """The change takes effect whole or not at all. What was built on the reviews is made again."""
     if not add and not remove:
         raise UserError("Nothing to do. Give --add FILE, --remove FILE or both.")
-    run.require(*MODELS["explainer"].needs)
+    run.require(*MODELS["explainer"].needed(run.settings))
     old, before = run.snapshot, dict(run.workspace.stages)
     erased = Erased(old.folder("erased") if "erased" in old.stages else None)
     known = len(erased.hashes)
@@ -64,13 +66,12 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
                 summary = "{added:,} added, {erased:,} erased; now {reviews:,} reviews".format_map
                 run.stage("ingest", work, summary, inputs, sources=last["sources"])
                 list_items(run)
-                embed(run, old)
+                embed(run, old.embeddings)
                 _carry_models(run, old, before)
-                carry_points(
-                    run,
-                    old,
-                    keep_wordings=not (len(rows) and run.settings.explain.method == "paper"),
-                )
+                if "points" in old.stages:
+                    carry_points(run, old.folder("points"))
+                if run.settings.explain.by_points or not len(rows):  # else a prompt may quote them
+                    carry_wordings(run, old.wordings)
         else:
             run.say("update", "the workspace has these changes already")
             if remove:
@@ -115,7 +116,7 @@ def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Corpus
     config = run.settings.data.model_copy(
         update={"split": "none", "scale": run.snapshot.corpus.scale}
     )
-    counts = ingest(source, config, run.settings.seed, scratch, erased, may_be_erased=True)
+    counts = write_corpus(source, config, run.settings.seed, scratch, erased, may_be_erased=True)
     had_users = "user" in run.workspace.stages["ingest"]["counts"]["columns"]
     if had_users and counts["reviews"] and "user" not in counts["columns"]:
         raise UserError(
@@ -127,7 +128,7 @@ def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Corpus
     return Corpus(scratch) if counts["reviews"] else None
 
 
-def _save(erased: Erased, out: Location) -> Counts:
+def _save(erased: Erased, _: Snapshot, out: Location) -> Counts:
     erased.save(out)
     return {}
 
@@ -139,6 +140,7 @@ def _revise(
     scratch: Location,
     counts: Counts,
     erasing: bool,
+    _: Snapshot,
     out: Location,
 ) -> Counts:
     """A bad row has no author that could be matched, so an erasure empties them all."""
@@ -154,7 +156,8 @@ def _revise(
 
 def _carry_models(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
     """Copies the weights. As they are marked as carried, the next `prag train` replaces them."""
-    lineage, corpus = Lineage.load(run.snapshot.folder("ingest")), run.snapshot.corpus
+    corpus = run.snapshot.corpus
+    lineage = corpus.lineage
 
     def renumber_ids(out: Location) -> None:
         ids = (out / IDS).read_arrays()
@@ -167,10 +170,12 @@ def _carry_models(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
     def keep_sample(out: Location) -> None:
         """Another sample would move every query, and so call for other wordings."""
         codes = lineage.users if run.settings.retriever.tie == "user" else lineage.items
-        sample = codes[old.marginal_sample]
+        sample = codes[StoredMarginal.of(old).sample]
         (out / "sample.json").write_json(sample[sample != UNKNOWN].tolist() or [0])
 
-    def carry(stage: str, mend: Callable[[Location], None] | None, out: Location) -> Counts:
+    def carry(
+        stage: str, mend: Callable[[Location], None] | None, _: Snapshot, out: Location
+    ) -> Counts:
         for file in filter(Location.is_file, old.folder(stage).children()):
             file.copy_to(out / file.name)
         if mend:

@@ -1,4 +1,4 @@
-"""Every stage, in order."""
+"""`prag run` and `prag demo`: every stage."""
 
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 from prag_ray.runtime.registry import Registration, register
 from prag_ray.runtime.run import Run
+from prag_ray.runtime.schedule import side_by_side
 from prag_ray.stages.embed import embed
-from prag_ray.stages.evaluate import evaluate
+from prag_ray.stages.evaluate import join_metrics, scoring
 from prag_ray.stages.explain import explain_test_pairs
 from prag_ray.stages.ingest import ingest
-from prag_ray.stages.ranker import train_recommender
 from prag_ray.stages.report import report
-from prag_ray.stages.retriever import train_explainer
+from prag_ray.stages.train import training
 from prag_ray.stages.update import finish_erasure
 from prag_ray.workspace.inputs import Given
 
@@ -28,20 +28,12 @@ def run_all(run: Run, given: Given, name: str | None = None) -> None:
     if run.has_reviews:
         finish_erasure(run)
         embed(run)
-    train(run)
-    if run.has_reviews:
-        explain_test_pairs(run)
-    evaluate(run)
+    explaining = {"explain": explain_test_pairs} if run.has_reviews else {}
+    side_by_side(run, {**training(run), **explaining, **scoring(run, retrain=True)})
+    join_metrics(run)
     report(run)
     if wanted:
         register(run, wanted)
-
-
-def train(run: Run) -> None:
-    if run.has_reviews:
-        train_explainer(run)
-    if run.has_events:
-        train_recommender(run)
 
 
 def run_sample(run: Run) -> None:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+import transformers
+
 from prag_ray.encode.batches import through
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import classifier
+from prag_ray.encode.networks import classifier
 from prag_ray.errors import UserError
 
 MAX_TOKENS = 512
@@ -13,11 +15,9 @@ MAX_TOKENS = 512
 
 class Entailment:
     def __init__(self, setting: str, model: str, batch_tokens: int, device: Device = "cpu") -> None:
-        from transformers import AutoModelForSequenceClassification
-
         self._batch_tokens = batch_tokens
         self._tokenizer, self._model = classifier(
-            AutoModelForSequenceClassification, setting, model, device
+            transformers.AutoModelForSequenceClassification, setting, model, device
         )
         labels = {name.lower(): number for number, name in self._model.config.id2label.items()}
         if "entailment" not in labels:

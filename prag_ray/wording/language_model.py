@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor
 
 from prag_ray.encode.pretrained import loading
@@ -31,10 +32,8 @@ class LanguageModel:
 
     @cached_property
     def architecture(self) -> Any:
-        from transformers import AutoConfig
-
         with loading(self.setting, self.config.model) as revision:
-            return AutoConfig.from_pretrained(self.config.model, revision=revision)
+            return transformers.AutoConfig.from_pretrained(self.config.model, revision=revision)
 
     @property
     def is_chat(self) -> bool:
@@ -42,11 +41,9 @@ class LanguageModel:
 
     @cached_property
     def tokenizer(self) -> Any:
-        from transformers import AutoTokenizer
-
         with loading(self.setting, self.config.model) as revision:
             side = "left" if self.is_chat else "right"
-            tokenizer = AutoTokenizer.from_pretrained(
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.config.model, revision=revision, padding_side=side
             )
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
@@ -54,9 +51,11 @@ class LanguageModel:
 
     def load(self, dtype: torch.dtype = torch.float32, trainable: bool = False) -> Any:
         """The network. Its adapter is merged into it, unless it is to be trained further."""
-        from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
-
-        kind = AutoModelForCausalLM if self.is_chat else AutoModelForSeq2SeqLM
+        kind = (
+            transformers.AutoModelForCausalLM
+            if self.is_chat
+            else transformers.AutoModelForSeq2SeqLM
+        )
         with loading(self.setting, self.config.model) as revision:
             # On texts this short, fused attention has the slower backward pass.
             attention = "eager" if trainable else None

@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
+import transformers
 from torch import Tensor
 
 from prag_ray.encode.batches import through
 from prag_ray.encode.config import Device
-from prag_ray.encode.pretrained import classifier
+from prag_ray.encode.networks import classifier
 from prag_ray.errors import UserError
 from prag_ray.wording.config import CheckConfig
 
 
 class Names:
     def __init__(self, config: CheckConfig, device: Device = "cpu") -> None:
-        from transformers import AutoModelForTokenClassification
-
         self._batch_tokens = config.batch_tokens
         self._tokenizer, self._model = classifier(
-            AutoModelForTokenClassification, "check.names_model", config.names_model, device
+            transformers.AutoModelForTokenClassification,
+            "check.names_model",
+            config.names_model,
+            device,
         )
         self._labels = [n for n, label in self._model.config.id2label.items() if "PER" in label]
         if not self._labels:

@@ -11,6 +11,7 @@ from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.encode.pretrained import contents, identity
+from prag_ray.encode.warm import warm
 from prag_ray.evidence.citation import Citation
 from prag_ray.evidence.points import Point
 from prag_ray.retrieve.vocabulary import words
@@ -18,7 +19,8 @@ from prag_ray.wording.check import Check
 from prag_ray.wording.config import CheckConfig, ReaderConfig
 from prag_ray.wording.memo import Memo, Question
 from prag_ray.wording.names import Names
-from prag_ray.wording.readers.reader import Answer, Reader, prompt
+from prag_ray.wording.readers.choice import open_reader
+from prag_ray.wording.readers.reader import Answer, Reader, doubt, prompt
 
 KINDS = ("doubts", "names", "drafts", "roughness", "verdicts")
 
@@ -41,7 +43,6 @@ class Wordings:
         self._device, self._threads = device, threads
         self._memos = {kind: Memo(folder / kind) for kind in KINDS}
         self._asking = True
-        self._recipe = reader, check, identity(reader.model), contents(adapter)
 
     def from_memory(self) -> "Wordings":
         """A view that raises `Unworded` where this would ask a model."""
@@ -56,12 +57,6 @@ class Wordings:
         if self._check_config.enabled:
             self._check.passes(["It works well enough."], ["It works."])
 
-    def take_models(self, earlier: "Wordings") -> None:
-        """Shares the models that `earlier` has loaded, if they are the same ones."""
-        if earlier._recipe == self._recipe:
-            for name in vars(earlier).keys() & {"_reader", "_check", "_names"}:
-                setattr(self, name, getattr(earlier, name))
-
     @property
     def max_hesitation(self) -> float | None:
         """None where it is not checked. An untuned reader always hesitates."""
@@ -74,7 +69,7 @@ class Wordings:
             return [0.0] * len(points)
         asked = self._questions(points)
         return self._answers(
-            "doubts", asked, lambda new: self._reader.doubt([asked[i].text for i in new])
+            "doubts", asked, lambda new: doubt(self._reader, [asked[i].text for i in new])
         )
 
     def known_doubt(self, point: Point) -> float | None:
@@ -155,12 +150,19 @@ class Wordings:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._reader_config, self._adapter, self._device, self._threads)
+        config, place = self._reader_config, (self._device, self._threads)
+        key = config, identity(config.model), contents(self._adapter), place
+        return warm("reader", key, lambda: open_reader(config, self._adapter, *place))
 
     @cached_property
     def _check(self) -> Check:
-        return Check(self._check_config, self._device)
+        config, device = self._check_config, self._device
+        return warm(
+            "check", (config, identity(config.model), device), lambda: Check(config, device)
+        )
 
     @cached_property
     def _names(self) -> Names:
-        return Names(self._check_config, self._device)
+        config, device = self._check_config, self._device
+        key = identity(config.names_model), config.batch_tokens, device
+        return warm("names", key, lambda: Names(config, device))

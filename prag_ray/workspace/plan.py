@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from prag_ray.data.storage.hashes import digest
 from prag_ray.encode.pretrained import identity
+from prag_ray.sessions.config import SCORERS
 from prag_ray.workspace.first_settings import FIRST_SETTINGS
 from prag_ray.workspace.settings import Settings, names_a_model
 
@@ -17,6 +18,9 @@ class Stage(NamedTuple):
     #: Raised when the code is corrected, so that the next run makes the stage again. Until then
     #: its old result stays usable. It is not raised for weights that would only train better.
     version: int = 1
+
+    def needed(self, settings: Settings) -> tuple[str, ...]:
+        return tuple(s for s in self.needs if s != "points" or settings.explain.by_points)
 
 
 STAGES = {
@@ -37,7 +41,7 @@ STAGES = {
         ("marginal", "keywords", "points"), ("explain", "reader", "check"), ("reader",), "explain"
     ),
     "gru4rec": Stage(("events",), ("gru4rec",)),
-    "ranker": Stage(("gru4rec",), ("sknn", "wknn", "ranker")),
+    "ranker": Stage(("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker")),
     "refit": Stage(("events",), ("gru4rec",)),
     "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
     "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
@@ -47,8 +51,8 @@ STAGES = {
     "report": Stage(("evaluate", "items"), uses=("compare",), command="report"),
 }
 #: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
-JOBS, SYSTEMS = "jobs", "systems"
-WORK = (JOBS, SYSTEMS, "pairs", "lists")  # the first release kept its jobs in the last two
+JOBS, SYSTEMS, TRAINING = "jobs", "systems", "training"
+WORK = (JOBS, SYSTEMS, TRAINING, "pairs", "lists")  # the last two held the first release's jobs
 #: The stages that make up each model.
 MODELS = {
     "explainer": Stage(
@@ -69,6 +73,12 @@ VIEWS = {
     "comparison": "compare",
     "report.html": "report",
 }
+
+
+def upstream(stage: str) -> set[str]:
+    """Every stage that it may read, at first hand or through another."""
+    direct = STAGES[stage].needs + STAGES[stage].uses
+    return set(direct).union(*map(upstream, direct))
 
 
 def covers(sections: Iterable[str], name: str) -> bool:

@@ -162,7 +162,7 @@ class Workspace:
         self.manifest["settings"] = settings.model_dump(mode="json")
         for name, model in MODELS.items():
             stages = self.current(model.needs + model.uses, settings)
-            if stages.keys() >= set(model.needs):
+            if stages.keys() >= set(model.needed(settings)):
                 whole = {"stages": stages, "settings": self.manifest["settings"]}
                 self.manifest["models"][name] = whole
         self._check_lease()
@@ -231,7 +231,7 @@ class Workspace:
             raise UserError(
                 f"{self.root}: a file, not a workspace. Give a folder, then --reviews FILE."
             )
-        empty = {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}
+        empty: dict[str, Any] = {"format": FORMAT, "settings": {}, "stages": {}, "models": {}}
         try:
             self.manifest = file.read_json() if file.exists() else empty
             if self.manifest["format"] > FORMAT:

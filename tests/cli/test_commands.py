@@ -1,7 +1,6 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,13 +26,12 @@ def test_a_second_run_skips_every_stage_and_mends_the_views(copy, shop, prag):
     assert Workspace(copy).settings().compute.actors == 2
 
 
-def test_the_demo_says_that_it_is_synthetic_and_spares_other_workspaces(copy, prag):
-    assert prag("demo", copy)[0] == 2
-    manifest = json.loads((copy / "manifest.json").read_text())
-    for stage in ("ingest", "titles", "events"):
-        for source in manifest["stages"][stage]["sources"].values():
-            source["uri"] = f"{copy}/sample/{Path(source['uri']).name}"
-    (copy / "manifest.json").write_text(json.dumps(manifest))
+def test_the_demo_says_that_it_is_synthetic_and_spares_other_workspaces(
+    copy, prag, sample, tmp_path
+):
+    own = shutil.copy(sample[0], tmp_path / "own.csv")
+    assert prag("ingest", tmp_path / "other", "--reviews", own)[0] == 0
+    assert "holds other data" in prag("demo", tmp_path / "other")[1]
     status, printed = prag("demo", copy)
     assert (status, printed.count("predicted rating")) == (0, 5)
     assert "synthetic" in printed

@@ -18,7 +18,7 @@ from prag_ray import UserError
 from prag_ray.data.config import DataConfig
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.data.reviews.ingest import ingest
+from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.storage.location import Location
 
 HEADER = ("user", "item", "rating", "text")
@@ -76,7 +76,7 @@ def read(tmp_path_factory):
         folder = tmp_path_factory.mktemp("ingest")
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         source = Source(str(folder / name), columns or {}, encoding)
-        counts = ingest(source, DataConfig(**config), seed, Location.of(folder / "out"))
+        counts = write_corpus(source, DataConfig(**config), seed, Location.of(folder / "out"))
         return counts, pq.read_table(folder / "out/reviews").to_pylist(), folder / "out"
 
     return run

@@ -15,7 +15,7 @@ from prag_ray.data.events.parsing import read_events
 from prag_ray.data.items.titles import read_titles
 from prag_ray.data.read.frames import write_frame
 from prag_ray.data.read.source import Source
-from prag_ray.data.reviews.ingest import ingest
+from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.storage.location import Location
 
 DAY = 1707782400  # 13 February 2024
@@ -37,7 +37,7 @@ def rows(source):
 
 
 def reviews_of(source, folder):
-    ingest(source, DataConfig(), 0, Location.of(folder / "out"))
+    write_corpus(source, DataConfig(), 0, Location.of(folder / "out"))
     return pq.read_table(folder / "out/reviews").to_pylist()
 
 

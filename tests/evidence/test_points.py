@@ -20,6 +20,7 @@ from prag_ray.evidence.points import Point
 from prag_ray.explain.editor import edit
 from prag_ray.wording.config import CheckConfig, ReaderConfig
 from prag_ray.wording.wordings import Wordings
+from prag_ray.workspace.explainer import StoredWordings
 
 FRENCH = "La chambre est très calme et le lit est vraiment confortable."
 
@@ -116,7 +117,9 @@ def test_the_editor_passes_over_stories_and_names_and_never_rewords_french(snaps
 
     story, named = "We flew in on a Monday.", "The guide Maria explains the history clearly."
     good = point("I thought the guide explains the history clearly", named)
-    wordings = Wordings(Location.of(tmp_path), ReaderConfig(), CheckConfig(), snapshot.adapter())
+    wordings = Wordings(
+        Location.of(tmp_path), ReaderConfig(), CheckConfig(), StoredWordings.of(snapshot).adapter()
+    )
     candidates = [
         [point(story), point(named), good],
         [point(story)],
@@ -134,7 +137,7 @@ def test_the_editor_passes_over_stories_and_names_and_never_rewords_french(snaps
 def test_the_classifiers_work_on_a_new_domain_with_a_new_encoder():
     seen = [passage for passage in bundled_passages() if passage.domain != "hospitality"][::2]
     new = [passage for passage in bundled_passages() if passage.domain == "hospitality"]
-    encoder = Encoder(EncoderConfig(model="intfloat/e5-small-v2"), threads=2)
+    encoder = Encoder(EncoderConfig(model="intfloat/e5-small-v2"))
     vectors = encoder.encode([passage.text for passage in seen])
     classifiers = Classifiers.fit(seen, vectors, [], vectors[:0], np.zeros(0, bool))
     texts, labels = [p.text for p in new], np.array([p.label for p in new])

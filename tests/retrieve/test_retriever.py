@@ -11,6 +11,7 @@ from prag_ray.retrieve.histories import NO_ROW, Lists
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.retriever import Retriever, RetrieverLesson
 from prag_ray.retrieve.strength import choose_strength
+from prag_ray.workspace.explainer import StoredRetriever
 
 USERS, ITEMS = np.array([0, 5, -1, 7, -1]), np.array([3, 3, 3, -1, -1])
 
@@ -38,7 +39,7 @@ def test_lists_agree_with_a_loop():
 
 
 def test_a_review_is_no_part_of_its_own_input(snapshot):
-    corpus, histories = snapshot.corpus, snapshot.retriever("train").histories
+    corpus, histories = snapshot.corpus, StoredRetriever.of(snapshot).load("train").histories
     rows = np.flatnonzero(corpus.part == 0)[:40]
     batch = histories.batch(corpus.user[rows], corpus.item[rows], rows)
     for i, row in enumerate(rows):
@@ -51,7 +52,7 @@ def test_a_review_is_no_part_of_its_own_input(snapshot):
 
 
 def test_one_pair_at_a_time_equals_a_batch_even_for_unknown_ids(snapshot):
-    retriever = snapshot.retriever("evidence")
+    retriever = StoredRetriever.of(snapshot).load("evidence")
     together = retriever.predict(USERS, ITEMS)
     for i in range(len(USERS)):
         for alone, batched in zip(retriever.predict(USERS[[i]], ITEMS[[i]]), together, strict=True):
@@ -65,7 +66,7 @@ def test_the_shared_mean_equals_a_pass_for_each_sample(snapshot, tmp_path, tie, 
     lesson = RetrieverLesson(snapshot.corpus, snapshot.embeddings, config)
     torch.nn.init.normal_(lesson.model.query[-1].weight)  # so that the ids matter
     lesson.save(folder)
-    retriever = Retriever(folder, snapshot.retriever("train").histories, config)
+    retriever = Retriever(folder, StoredRetriever.of(snapshot).load("train").histories, config)
     marginal = Marginal(retriever, MarginalConfig(samples=5, swap=swap), seed=0)
     users, items = np.array([[0], [5], [5]]), np.array([[3], [3], [4]])
     for user, item, mean in zip(

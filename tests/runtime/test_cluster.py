@@ -6,16 +6,17 @@ import sys
 import pytest
 
 from prag_ray import UserError
-from prag_ray.runtime.capacity import actor_pool
+from prag_ray.runtime.capacity import shard_pool
 from prag_ray.workspace.settings import ComputeConfig
 
 SCRIPT = """
 import sys, time
+from prag_ray.runtime.cluster import connected
 from prag_ray.runtime.run import Run
 from prag_ray.workspace.workspace import Workspace
 
 with Run.on(Workspace(sys.argv[1]), None, {}) as run:
-    run.connect()
+    run.hold(connected)
     run.tracker.log("probe", {"one": 1})
     import ray
     time.sleep(3)  # Ray would ask the metadata addresses as its head starts
@@ -46,4 +47,4 @@ def test_start_up_contacts_no_host_and_leaves_home_alone(tmp_path):
 
 def test_asking_for_more_than_the_machine_has_gets_a_message(cluster):
     with pytest.raises(UserError, match=r"Lower compute\.actors"):
-        actor_pool(ComputeConfig(actors=10_000), tasks=10_000, gpu=False)
+        shard_pool(ComputeConfig(actors=10_000), tasks=10_000, gpu=False)

@@ -31,7 +31,7 @@ def test_the_rows_that_kill_are_found_in_a_few_deaths(tmp_path, poison):
     assert (set(aside), deaths <= 7 * len(poison)) == (poison, True)
 
 
-def test_actors_that_die_cost_a_row_or_else_give_a_message(cluster, tmp_path):
+def test_workers_that_die_cost_a_row_or_else_give_a_message(cluster, tmp_path):
     def worker(out, device, threads):
         def work(shard):
             def read(rows):

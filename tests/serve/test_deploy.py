@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 import prag_ray
-from prag_ray.serve.proxy import HOOK
+from prag_ray.runtime.environment import PROXY_HOOK
 
 CONFIG = Path(__file__).parents[2] / "configs/serve.yaml"
 
@@ -32,7 +32,7 @@ def test_the_config_file_serves_with_its_replicas_and_a_key(shop, until, tmp_pat
         with urllib.request.urlopen(request, timeout=90) as response:
             return json.load(response)["items"]
 
-    variables = HOOK | {"PRAG_API_KEY": "secret"}
+    variables = PROXY_HOOK | {"PRAG_API_KEY": "secret"}
     with loopback.cluster(tmp_path, [{"num_cpus": 6}], variables) as (environment, _):
 
         def serve(*arguments):

@@ -16,6 +16,8 @@ from prag_ray import UserError
 from prag_ray.data.reviews.passages import readable
 from prag_ray.explain.explanation import Request
 from prag_ray.serve.following import Follower, Origin
+from prag_ray.workspace.explainer import load_explainer
+from prag_ray.workspace.recommender import StoredRecommender
 
 ASKED = {"session": ["alder-tent"], "k": 3, "explain": True, "deadline_ms": 100}
 
@@ -114,15 +116,16 @@ def test_an_error_from_rays_proxy_has_the_same_shape(service):
 
 
 def test_replicas_that_are_killed_under_load_come_back(service, until):
-    def reason():
-        return service.ask("/v1/recommend", ASKED)[1]["items"][0]["explanation"]["reason"]
+    def reason(**changes):
+        answer = service.ask("/v1/recommend", ASKED | changes)[1]
+        return answer["items"][0]["explanation"]["reason"]
 
     with load(service) as statuses:
         kill("explainer")
         until(lambda: reason() == "explainer unavailable")
         until(lambda: reason() is None)
         kill("recommender")
-        assert reason() is None
+        assert reason(deadline_ms=60_000) is None  # the wait for a replica counts against it
     assert set(statuses) == {200}
 
 
@@ -143,11 +146,11 @@ def test_a_registered_model_opens_whole_and_its_alias_is_followed(
     shutil.rmtree(copy / "stages")
     follower.refresh()
     version, models, _ = follower.loaded
-    assert (version, models["recommender"].recommender().model) == ("shop/2", "sknn")
+    assert (version, StoredRecommender.of(models["recommender"]).load().model) == ("shop/2", "sknn")
     asked = [Request("shopper-001", "alder-tent")]
-    assert models["explainer"].explainer().candidates(asked) == snapshot.explainer().candidates(
-        asked
-    )
+    assert load_explainer(models["explainer"]).candidates(asked) == load_explainer(
+        snapshot
+    ).candidates(asked)
     with pytest.raises(UserError, match="MLFLOW_TRACKING_URI"):
         Origin.of("models:/shop@other", None, {}).latest()
 

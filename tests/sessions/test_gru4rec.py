@@ -10,6 +10,7 @@ from prag_ray.sessions.config import GruConfig
 from prag_ray.sessions.gru.network import BprMax
 from prag_ray.sessions.gru.training import GruTraining, in_stretches, timetable
 from prag_ray.sessions.scorers.gru4rec import GruScorer
+from prag_ray.sessions.scorers.scorer import Basis
 
 CONFIG = GruConfig(units=16, batch_size=8, negatives=4, epochs=6, embedding_dropout=0.1)
 
@@ -58,7 +59,10 @@ def test_it_remembers_within_a_session_resumes_exactly_and_scores_without_torch(
     assert torch.equal(resumed.model.items, whole.model.items)
 
     whole.finish(Location.of(tmp_path))
-    scorer, items = GruScorer(Location.of(tmp_path)), whole.model.items
+    scorer, items = (
+        GruScorer(Basis(remembering(), 9, Location.of(tmp_path)), CONFIG),
+        whole.model.items,
+    )
     assert [scorer.scores(np.array([first, 0])).argmax() for first in range(1, 5)] == [5, 6, 7, 8]
     state = whole.model.cell(items[0, :-1], whole.model.cell(items[3, :-1]))
     expected = (items[:, :-1] @ state + items[:, -1]).detach()

@@ -37,6 +37,7 @@ def test_production_has_no_test_pairs_and_is_scored_on_validation(paper):
     assert len(pq.read_table(paper / "explanations")) == 0
     assert json.loads((paper / "metrics.json").read_text())["split"] == "valid"
     assert "valid reviews" in (paper / "report.html").read_text()
+    assert not (paper / "stages/points").exists()
 
 
 def test_the_pool_is_the_items_reviews_and_the_users_others(paper):

@@ -12,20 +12,18 @@ from prag_ray.workspace.workspace import Workspace
 
 #: For each stage, a file that shows that it is under way.
 UNDER_WAY = {
-    "ingest": "reviews/part-*",
-    "embed": "done/[0-9]*",
-    "retriever": "checkpoints/checkpoint_*/curve.json",
-    "keywords": "status.json",
-    "marginal": "done/[0-9]*",
-    "points": "done/[0-9]*",
-    "explain": "done/[0-9]*",
-    "score": "done/[0-9]*",
+    "ingest": "ingest/*/reviews/part-*",
+    "embed": "embed/*/done/[0-9]*",
+    "retriever": "training/models/checkpoints/checkpoint_*/curve.json",
+    "marginal": "marginal/*/done/[0-9]*",
+    "explain": "explain/*/done/[0-9]*",
+    "score": "score/*/done/[0-9]*",
 }
 
 
 @pytest.mark.slow
 def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small, tmp_path):
-    """One run serves both claims: it is killed in every stage, and its test reviews are garbled."""
+    """One run serves both claims: it is killed at each step, and its test texts are garbled."""
     folder, log, changed = tmp_path / "ws", tmp_path / "log", tmp_path / "changed.csv"
     with changed.open("w", newline="") as file:
         writer = csv.writer(file)
@@ -45,7 +43,7 @@ def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small
         ):
             try:
                 deadline = time.monotonic() + 300
-                while not list(folder.glob(f"stages/{stage}/*/{sign}")):
+                while not list(folder.glob(f"stages/{sign}")):
                     assert run.poll() is None and time.monotonic() < deadline, log.read_text()
                     time.sleep(0.001 if stage == "ingest" else 0.01)
             finally:
@@ -53,7 +51,7 @@ def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small
         if stage != "ingest":  # it can end within the wait
             assert stage not in Workspace(folder).stages
         finished |= {
-            file: file.stat().st_mtime_ns for file in folder.glob(f"stages/{stage}/*/done/[0-9]*")
+            file: file.stat().st_mtime_ns for file in folder.glob("stages/*/*/done/[0-9]*")
         }
 
     subprocess.run(command, env=environment, check=True, timeout=300)

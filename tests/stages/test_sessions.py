@@ -10,18 +10,20 @@ import prag_ray
 from prag_ray.data.read.source import Source
 from prag_ray.data.splits import TEST
 from prag_ray.runtime.run import Run
+from prag_ray.runtime.training import train_stages
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
-from prag_ray.stages import ranker as sessions
+from prag_ray.stages.gru4rec import GRU4REC
 from prag_ray.stages.ingest import ingest
 from prag_ray.workspace.inputs import Given
+from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
 @pytest.fixture(scope="module")
 def recommender(shop):
-    return Snapshot.complete(Workspace(shop), model="recommender").recommender()
+    return StoredRecommender.of(Snapshot.complete(Workspace(shop), model="recommender")).load()
 
 
 def test_every_model_recovers_the_planted_order(shop):
@@ -122,7 +124,7 @@ def test_test_events_change_no_model_and_two_workers_learn_what_one_does(shop, s
 
     with Run.on(Workspace(tmp_path / "two"), None, small | {"compute.train_workers": 2}) as run:
         ingest(run, Given(**{role: Source(str(file)) for role, file in files.items()}))
-        sessions._train_gru(run, "gru4rec")
+        train_stages(run, [GRU4REC])
     one, two = (
         safetensors.numpy.load(read(f, "gru4rec", weights)) for f in (shop, tmp_path / "two")
     )

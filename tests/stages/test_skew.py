@@ -7,7 +7,7 @@ from prag_ray.data.config import DataConfig
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import corpus as corpora
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.data.reviews.ingest import ingest
+from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import EncoderConfig
 from prag_ray.encode.embeddings import Embeddings, embedded, join_matrices, write_piece
@@ -25,7 +25,7 @@ def test_a_large_item_is_read_in_pieces_and_all_its_support_counts(snapshot, tmp
     rows = [f"u{n},big,5,{said[n % 3 == 0]}" for n in range(300)] + ["u0,small,5,The bar is cosy."]
     (tmp_path / "reviews.csv").write_text("\n".join(["user,item,rating,text", *rows]))
     out, config = Location.of(tmp_path), DataConfig(split="none", shard_reviews=40)
-    ingest(Source(str(tmp_path / "reviews.csv")), config, 0, out)
+    write_corpus(Source(str(tmp_path / "reviews.csv")), config, 0, out)
     corpus, encoder = Corpus(out), Encoder(EncoderConfig())
     assert np.diff(corpus.piece_starts).max() < 80
     for piece in range(corpus.pieces):

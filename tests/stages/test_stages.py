@@ -13,7 +13,9 @@ from prag_ray.data.storage.location import Location
 from prag_ray.learn.loop import Loop
 from prag_ray.retrieve.retriever import Retriever, RetrieverLesson
 from prag_ray.runtime.run import Run
-from prag_ray.stages import retriever as train
+from prag_ray.runtime.training import train_stages
+from prag_ray.stages.retriever import RETRIEVER
+from prag_ray.workspace.explainer import StoredRetriever
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -101,7 +103,7 @@ def test_two_workers_learn_what_a_plain_loop_does(shop, copy, tmp_path):
     changes = {"retriever.epochs": 3, "retriever.batch_size": 41, "compute.train_workers": 2}
     with Run.on(Workspace(copy), None, changes) as run:
         assert run.workspace.stages["ingest"]["counts"]["train"] % 41 == 1  # one worker gets none
-        train.train_retriever(run)
+        train_stages(run, [RETRIEVER])
     # While the new model is incomplete, readers keep the old one.
     assert Snapshot.complete(Workspace(copy)).stages == Snapshot.complete(Workspace(shop)).stages
     assert prag_ray.load(copy).explain("alder-tent")["text"]
@@ -113,7 +115,7 @@ def test_two_workers_learn_what_a_plain_loop_does(shop, copy, tmp_path):
     )
     list(loop.epochs())
     loop.finish(out)
-    shared = snapshot.retriever("train")
+    shared = StoredRetriever.of(snapshot).load("train")
     plain = Retriever(out, shared.histories, config)
     learned = [retriever.predict(np.arange(30), np.arange(30)) for retriever in (plain, shared)]
     assert np.abs(learned[0].adjustments).max() > 0.05

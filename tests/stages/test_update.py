@@ -11,7 +11,8 @@ import prag_ray
 from prag_ray.explain.explanation import Request
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.tracking import Tracker
-from prag_ray.stages.retriever import train_mirror
+from prag_ray.stages.evaluate import scoring
+from prag_ray.workspace.explainer import load_explainer
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -58,13 +59,13 @@ def test_reviews_are_added_and_erased_without_retraining(
     assert (f"; {new} points newly worded" in printed, new < 10) == (True, True)
     assert "already" in prag("update", folder, "--add", file)[1]
     with Run.on(Workspace(folder), None, {}) as run:
-        train_mirror(run)
+        assert "mirror" not in scoring(run, retrain=False)
         assert run.snapshot.stages["mirror"] == after_update["mirror"]["fingerprint"]
 
     # Every code has moved by one, and an untouched item still answers as it did.
     asked = [Request("shopper-050", "cirrus-bag"), Request(None, "cirrus-bag")]
     (blanks, points), (old_blanks, old_points) = (
-        p.explainer().candidates(asked) for p in (after, snapshot)
+        load_explainer(p).candidates(asked) for p in (after, snapshot)
     )
     assert [set(found) for found in points] == [set(found) for found in old_points]
     assert [b.rating for b in blanks] == pytest.approx([b.rating for b in old_blanks], abs=0.02)

@@ -6,8 +6,8 @@ from prag_ray.evidence.points import Point
 from prag_ray.learn.loop import Loop
 from prag_ray.wording.config import ReaderConfig, TuningConfig
 from prag_ray.wording.language_model import LanguageModel, starting_adapter
-from prag_ray.wording.readers import reader
-from prag_ray.wording.readers.reader import DECLINE, Reader, prompt
+from prag_ray.wording.readers.choice import READERS, open_reader
+from prag_ray.wording.readers.reader import DECLINE, doubt, prompt
 from prag_ray.wording.tuning.drafts import draft
 from prag_ray.wording.tuning.examples import Example
 from prag_ray.wording.tuning.lesson import ReaderLesson
@@ -21,36 +21,60 @@ PASSAGES = [
 PROMPTS = [prompt(SMALL, "positive", [], [passage]) for passage in PASSAGES]
 
 
-def test_both_runtimes_agree_with_transformers_one_prompt_at_a_time(monkeypatch):
+@pytest.fixture(scope="module", params=READERS)
+def reader(request):
+    """What every reader must do. A new one is tested as soon as `READERS` names it."""
+    return request.param(LanguageModel(SMALL, None), "cpu", 1)
+
+
+@pytest.fixture(scope="module")
+def plain():
+    """The tokenizer, and the model as transformers runs it."""
     language = LanguageModel(SMALL, None)
-    tokenizer, model = language.tokenizer, language.load()
+    return language.tokenizer, language.load()
+
+
+def test_a_reader_agrees_with_transformers_one_prompt_at_a_time(reader, plain):
+    tokenizer, model = plain
     inputs = [tokenizer(text, return_tensors="pt") for text in PROMPTS]
     limits = {"min_new_tokens": SMALL.min_tokens, "max_new_tokens": SMALL.max_tokens}
-    answers = [
-        tokenizer.decode(model.generate(**i, **limits)[0], skip_special_tokens=True) for i in inputs
+    written = [
+        model.generate(**i, **limits, output_scores=True, return_dict_in_generate=True)
+        for i in inputs
     ]
+    texts, surprises = zip(*reader.answer(PROMPTS), strict=True)
+    assert list(texts) == [
+        tokenizer.decode(w.sequences[0], skip_special_tokens=True) for w in written
+    ]
+    chances = (model.compute_transition_scores(w.sequences, w.scores, None, True) for w in written)
+    assert surprises == pytest.approx([-each.sum().item() for each in chances], rel=0.01)
+
     decline = torch.tensor([tokenizer.encode(DECLINE, add_special_tokens=False)])
     doubts = [(-model(**i, labels=decline).loss).exp().item() for i in inputs]
-    fast = Reader(SMALL, None)
-    monkeypatch.setattr(reader, "_CONVERTIBLE", set())
-    surprises = []
-    for runtime in (fast, Reader(SMALL, None)):
-        texts, found = zip(*runtime.answer(PROMPTS), strict=True)
-        assert list(texts) == answers
-        assert runtime.doubt(PROMPTS) == pytest.approx(doubts, rel=0.01)
-        surprises.append([*found, *runtime.surprise(PROMPTS, PASSAGES)])
-    assert surprises[0] == pytest.approx(surprises[1], rel=0.01)
+    assert doubt(reader, PROMPTS) == pytest.approx(doubts, rel=0.01)
+    labels = [torch.tensor([tokenizer.encode(text)]) for text in PASSAGES]
+    whole = [
+        model(**i, labels=t).loss.item() * t.numel() for i, t in zip(inputs, labels, strict=True)
+    ]
+    assert reader.surprise(PROMPTS, PASSAGES) == pytest.approx(whole, rel=0.01)
+
+
+def test_a_reader_takes_no_prompts_and_odd_ones(reader):
+    assert reader.answer([]) == reader.surprise([], []) == []
+    odd = ["", "好 " * 5, "long " * 5000]
+    assert [answer.surprise >= 0 for answer in reader.answer(odd)] == [True] * 3
+    assert all(0 <= chance <= 1 for chance in doubt(reader, odd))
 
 
 def test_the_default_reader_rewrites_reasons_and_doubts_the_rest():
-    tuned = Reader(ReaderConfig(), starting_adapter(ReaderConfig()))
+    tuned = open_reader(ReaderConfig(), starting_adapter(ReaderConfig()))
     [answer] = tuned.answer(PROMPTS[:1])
     assert answer.text == "The padded hip belt makes heavy loads comfortable."
     assert 0 < answer.surprise < 1
     texts = [answer.text, "Comfortable padded hip belt, good for heavy loads."]
     whole, fragment = tuned.surprise([prompt(SMALL, "positive", [], [t]) for t in texts], texts)
     assert whole < 0.3 < 2 < fragment
-    reason, story, complaint = tuned.doubt(PROMPTS)
+    reason, story, complaint = doubt(tuned, PROMPTS)
     assert reason < 0.1 < 0.8 < min(story, complaint)
     assert starting_adapter(SMALL) is None
 
@@ -77,9 +101,9 @@ def test_a_chat_model_reads_drafts_and_is_tuned(tmp_path):
     lesson = ReaderLesson(examples, config, tuning, None, "cpu")
     list(Loop(lesson, tuning, seed=0).epochs())
     lesson.save(Location.of(tmp_path))
-    tuned = Reader(config, tmp_path / "adapter")
+    tuned = open_reader(config, tmp_path / "adapter")
     assert tuned.answer(PROMPTS)[0].text == "Soft belt."
-    assert [doubt > 0.5 for doubt in tuned.doubt(PROMPTS[:2])] == [False, True]
+    assert [chance > 0.5 for chance in doubt(tuned, PROMPTS[:2])] == [False, True]
 
 
 def test_the_questions_are_settings():

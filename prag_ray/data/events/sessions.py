@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from prag_ray.data.ids import Ids
-from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.location import Location, shard_file
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,19 @@ class EventLog:
         index = (folder / "index.safetensors").read_arrays()
         self._sessions, self._parts = Sessions(index["starts"], index["items"]), index["parts"]
 
+    def __reduce__(self) -> tuple[type, tuple[Location]]:
+        return EventLog, (self._folder,)
+
     @cached_property
     def items(self) -> Ids:
         return Ids(self._folder / "items.parquet")
 
     def sessions(self, *parts: int) -> Sessions:
         return self._sessions.where(np.isin(self._parts, parts))
+
+    def table(self, part: int) -> pa.Table:
+        """Its rows of `events/`."""
+        return (self._folder / "events" / shard_file(part)).read_table()
 
     def counts(self, *parts: int) -> np.ndarray:
         return np.bincount(self.sessions(*parts).items, minlength=len(self.items))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from prag_ray.data.storage.location import Location, shard_file
@@ -23,8 +24,6 @@ def write_frame(frame: Any, name: str, out: Location) -> None:
 
 
 def _tables(frame: Any) -> Iterator[pa.Table]:
-    import pandas as pd
-
     if hasattr(frame, "iter_internal_ref_bundles"):
         ordered = frame.copy(frame, _deep_copy=True)  # so that the user's context is left alone
         ordered.context.execution_options.preserve_order = True

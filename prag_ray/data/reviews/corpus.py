@@ -9,7 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import Ids
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.reviews.ratings import Scale
+from prag_ray.data.splits import TEST
 from prag_ray.data.storage.hashes import hash64
 from prag_ray.data.storage.location import Location, shard_file
 
@@ -47,6 +49,10 @@ class Corpus:
         self.scale = Scale(*index["scale"].tolist())
         self.reviews = lru_cache(maxsize=16)(self._reviews)
 
+    def __reduce__(self) -> tuple[type, tuple[Location]]:
+        """It is sent to a worker as its folder."""
+        return Corpus, (self._folder,)
+
     @cached_property
     def users(self) -> Ids:
         return Ids(self._folder / "users.parquet")
@@ -54,6 +60,11 @@ class Corpus:
     @cached_property
     def items(self) -> Ids:
         return Ids(self._folder / "items.parquet")
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        """Only a corpus that an update has written has one."""
+        return Lineage.load(self._folder)
 
     @property
     def shards(self) -> int:
@@ -75,6 +86,10 @@ class Corpus:
         _, firsts, counts = np.unique(self.item[rows], return_index=True, return_counts=True)
         places, sizes = np.arange(len(rows)) - firsts.repeat(counts), counts.repeat(counts)
         return rows[places * SAMPLE % sizes < SAMPLE]
+
+    def test_sample(self, size: int, seed: int) -> np.ndarray:
+        """Rows of test reviews. A smaller sample is the start of a larger one."""
+        return np.random.default_rng(seed).permutation(np.flatnonzero(self.part == TEST))[:size]
 
     def rows_of(self, item: int) -> np.ndarray:
         return np.arange(*self.item.searchsorted(np.array([item, item + 1], self.item.dtype)))

@@ -28,7 +28,7 @@ TUNING_SHARE = 0.05
 Columns = dict[str, np.ndarray]
 
 
-def ingest(
+def write_corpus(
     reviews: Source,
     config: DataConfig,
     seed: int,

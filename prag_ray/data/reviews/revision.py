@@ -1,32 +1,17 @@
 """Writes a corpus that is another with reviews added and erased, in the same shards."""
 
 from bisect import bisect_right
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import Corpus, write_index
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
-
-_FILE = "lineage.safetensors"
-
-
-class Lineage(NamedTuple):
-    """How a corpus follows from the one before it. `UNKNOWN` stands for none."""
-
-    rows: np.ndarray  # each row's old row
-    shards: np.ndarray  # each shard's old shard
-    users: np.ndarray  # each old user's code
-    items: np.ndarray  # each old item's code
-    touched: np.ndarray  # the items that have gained or lost a review
-
-    @classmethod
-    def load(cls, folder: Location) -> "Lineage":
-        return cls(**(folder / _FILE).read_arrays())
 
 
 def revise(
@@ -91,7 +76,7 @@ def revise(
 
     touched = np.union1d(index["item"][was == UNKNOWN], maps["item"][old.item[erased]])
     lineage = Lineage(was, shards, maps["user"], maps["item"], touched[touched != UNKNOWN])
-    (out / _FILE).write_arrays(lineage._asdict())
+    lineage.save(out)
     return {
         "reviews": len(was),
         "users": len(ids["user"]),

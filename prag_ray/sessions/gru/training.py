@@ -19,10 +19,9 @@ from prag_ray.data.events.sessions import Sessions
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 from prag_ray.learn.loop import Progress, place_among_workers
-from prag_ray.sessions.config import GruConfig
+from prag_ray.sessions.config import HISTORY, GruConfig
 from prag_ray.sessions.gru.network import Gru4Rec
 from prag_ray.sessions.scorers.gru4rec import WEIGHTS
-from prag_ray.sessions.signals import HISTORY
 
 IDLE = -1
 

@@ -3,8 +3,9 @@
 import numpy as np
 from numba import njit
 
-from prag_ray.data.storage.location import Location
+from prag_ray.sessions.config import GruConfig
 from prag_ray.sessions.ranking import best
+from prag_ray.sessions.scorers.scorer import Basis
 
 WEIGHTS = "gru4rec.safetensors"
 EXACT = 128  # of the best items, whose scores come from the unrounded weights
@@ -13,8 +14,9 @@ _BLOCK = 256  # items
 
 
 class GruScorer:
-    def __init__(self, folder: Location) -> None:
-        weights = (folder / WEIGHTS).read_arrays()
+    def __init__(self, basis: Basis, config: GruConfig) -> None:
+        self._unseen = np.flatnonzero(basis.counts == 0)
+        weights = (basis.weights / WEIGHTS).read_arrays()
         self.embeddings = np.ascontiguousarray(weights["items"][:, :-1])
         self._biases = weights["items"][:, -1].copy()
         # Reading the table is most of a session's time, so it is first read at a byte a weight.
@@ -33,7 +35,11 @@ class GruScorer:
         scores = _product(state, self._rounded)[: len(self._steps)] * self._steps + self._biases
         top = best(scores, self._order, EXACT)
         scores[top] = self.embeddings[top] @ state + self._biases[top]
+        scores[self._unseen] = scores.min()
         return scores
+
+
+fit = GruScorer
 
 
 @njit(cache=True, fastmath=True)

@@ -16,7 +16,7 @@ from prag_ray.metrics.rankings import accuracy
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.compare.bench import Bench, System, write_answers
 from prag_ray.stages.replay import target_names
-from prag_ray.workspace.snapshot import FITTED_ON
+from prag_ray.workspace.recommender import FITTED_ON
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 _TEXTS, _LISTS = "given.json", "lists.json"
@@ -64,8 +64,8 @@ def _kept(bench: Bench, lists: bool) -> list[str]:
 
 def _answer(bench: Bench, home: Location, out: Location) -> None:
     given = (home / _TEXTS).read_json()["rows"]
-    for shard in bench.shards:
-        rows, sampled = bench.rows(shard)
+    for shard in bench.exam.shards:
+        rows, sampled = bench.exam.rows(shard)
         texts = {row: given.get(str(row), [None])[0] for row in sampled.tolist()}
         ratings = np.array([given.get(str(row), [None, None])[1] for row in rows], float)
         write_answers(out, shard, rows, texts, ratings)
@@ -73,7 +73,7 @@ def _answer(bench: Bench, home: Location, out: Location) -> None:
 
 def _score_lists(bench: Bench, source: Source, batches: pa.RecordBatchReader) -> Counts:
     snapshot, sessions = bench.snapshot, bench.snapshot.log.sessions(TEST)
-    targets, named = sessions.items[sessions.targets()], target_names(snapshot).to_pydict()
+    targets, named = sessions.items[sessions.targets()], target_names(snapshot.log).to_pydict()
     items = set(snapshot.log.items)
     ranks, counts = read_lists(source, batches, named["session"], named["item"], items)
     owners, popularity = (

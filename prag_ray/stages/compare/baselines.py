@@ -3,23 +3,30 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from itertools import count
+from typing import Any
 
 import numpy as np
 
+from prag_ray.baselines.base import Pairs, Setup
+from prag_ray.baselines.config import CompareConfig
+from prag_ray.baselines.lesson import BaselineLesson, load, neighbours, rated, written
+from prag_ray.baselines.references import References
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TEST, TRAIN
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
+from prag_ray.encode.embeddings import Embeddings
 from prag_ray.errors import UserError
-from prag_ray.runtime.run import Run
-from prag_ray.stages.compare.bench import Bench, System, write_answers
+from prag_ray.learn.loop import Lesson
+from prag_ray.runtime.run import Counts, Run
+from prag_ray.runtime.shards import map_shards
+from prag_ray.runtime.training import Fit, looped, train
+from prag_ray.stages.compare.bench import Bench, Exam, System, write_answers
 from prag_ray.stages.compare.retrieval import Retrieval
+from prag_ray.workspace.explainer import StoredMarginal
 from prag_ray.workspace.plan import recipe
-
-if TYPE_CHECKING:
-    from prag_ray.baselines.base import Pairs
-    from prag_ray.learn.loop import Lesson
 
 #: Each one's class, which is imported only where it computes, and its section of the settings.
 BASELINES = {
@@ -48,33 +55,44 @@ def kind_of(name: str) -> Any:
 
 
 def _train_and_answer(run: Run, bench: Bench, name: str, home: Location, out: Location) -> None:
-    from prag_ray.runtime.shards import map_shards
-    from prag_ray.runtime.training import teach
-
-    config, earlier = getattr(run.settings, BASELINES[name][1]), None
+    settings, exam, snapshot = run.settings, bench.exam, bench.snapshot
+    config, earlier = getattr(settings, BASELINES[name][1]), None
+    fits = []
     for phase, schedule in enumerate(kind_of(name).phases(config)):
-        lesson = partial(_lesson, bench, name, config, phase, earlier)
-        counts = teach(run, name, lesson, schedule, earlier := home / f"phase-{phase}", phase)
-        run.tracker.log(f"compare.{name}.phase{phase}", counts, counts.pop("curve"))
+        given = exam.references, snapshot.embeddings, settings.compare
+        lesson = partial(_lesson, *given, name, config, phase, earlier)
+        build = looped(lesson, schedule, settings.seed + phase)  # so each draws other examples
+        fits.append(Fit(name, build, earlier := home / f"phase-{phase}"))
+    phases = count()
+
+    def done(_: str, counts: Counts) -> None:
+        run.tracker.log(f"compare.{name}.phase{next(phases)}", counts, counts.pop("curve"))
         run.say(name, "best after {best_epoch} of {epochs} epochs".format_map(counts))
-    worker = partial(_answerer, bench, name, config, earlier, out)
-    map_shards(run, name, worker, bench.shards, out, run.settings.compute.device)
+
+    train(run, name, fits, done)
+    worker = partial(_answerer, exam, StoredMarginal.of(snapshot), name, config, fits[-1].out, out)
+    map_shards(run, name, worker, exam.shards, out, settings.compute.device)
 
 
-def _unit(bench: Bench) -> tuple[float, float]:
+def _unit(corpus: Corpus) -> tuple[float, float]:
     """The mean and the deviation of the training ratings."""
-    ratings = bench.snapshot.corpus.rating[bench.snapshot.corpus.part == TRAIN]
+    ratings = corpus.rating[corpus.part == TRAIN]
     return float(ratings.mean()), float(ratings.std()) or 1.0
 
 
-def _lesson(bench: Bench, name: str, config: Any, phase: int, earlier: Location | None) -> "Lesson":
-    from prag_ray.baselines.base import Pairs, Setup
-    from prag_ray.baselines.lesson import BaselineLesson, load, neighbours
-
-    snapshot, kind, (mean, deviation) = bench.snapshot, kind_of(name), _unit(bench)
-    corpus, shared = snapshot.corpus, snapshot.settings.compare
+def _lesson(
+    references: References,
+    embeddings: Embeddings,
+    shared: CompareConfig,
+    name: str,
+    config: Any,
+    phase: int,
+    earlier: Location | None,
+) -> Lesson:
+    corpus, kind = embeddings.corpus, kind_of(name)
+    mean, deviation = _unit(corpus)
     rows = np.flatnonzero(corpus.part != TEST)
-    texts, features = bench.references.of(rows).to_pydict().values()
+    texts, features = references.of(rows).to_pydict().values()
     users, items, trained = (
         corpus.user[rows],
         corpus.item[rows],
@@ -82,7 +100,7 @@ def _lesson(bench: Bench, name: str, config: Any, phase: int, earlier: Location 
     )
     evidence: list[Any] = [()] * len(rows)
     if kind.needs_neighbours:
-        evidence = neighbours(items, rows, snapshot.embeddings.reviews, trained, texts)
+        evidence = neighbours(items, rows, embeddings.reviews, trained, texts)
     ratings = (corpus.rating[rows] - mean) / deviation
     pairs = Pairs(users, items, ratings, texts, features, evidence)
     vocabulary = kind.vocabulary(config, pairs.take(np.flatnonzero(trained)), shared.words)
@@ -96,30 +114,28 @@ def _lesson(bench: Bench, name: str, config: Any, phase: int, earlier: Location 
 
 
 def _answerer(
-    bench: Bench,
+    exam: Exam,
+    marginal: StoredMarginal,
     name: str,
     config: Any,
-    folder: Any,
+    folder: Location,
     out: Location,
     device: Device,
     threads: int,
 ) -> Callable[[int], None]:
-    from prag_ray.baselines.base import Pairs
-    from prag_ray.baselines.lesson import load, rated, written
+    model, (mean, deviation) = load(kind_of(name), config, folder).to(device), _unit(exam.corpus)
+    corpus = exam.corpus
+    retrieval = Retrieval(marginal, device) if model.reads_evidence else None
 
-    model, (mean, deviation) = load(kind_of(name), config, folder).to(device), _unit(bench)
-    corpus = bench.snapshot.corpus
-    retrieval = Retrieval(bench.snapshot, device) if model.reads_evidence else None
-
-    def asked(rows: np.ndarray, evidence: list[Any]) -> "Pairs":
-        features = bench.references.of(rows)["feature"].to_pylist()
+    def asked(rows: np.ndarray, evidence: list[Any]) -> Pairs:
+        features = exam.references.of(rows)["feature"].to_pylist()
         unknown = np.full(len(rows), np.nan), [""] * len(rows)
         return Pairs(corpus.user[rows], corpus.item[rows], *unknown, features, evidence)
 
     def work(shard: int) -> None:
-        rows, sampled = bench.rows(shard)
+        rows, sampled = exam.rows(shard)
         found = retrieval.passages(shard, sampled) if retrieval else [[] for _ in sampled]
-        texts = written(model, asked(sampled, [list(map(bench.references.cut, f)) for f in found]))
+        texts = written(model, asked(sampled, [list(map(exam.references.cut, f)) for f in found]))
         ratings = (mean + deviation * rated(model, asked(rows, [()] * len(rows)))).clip(
             *corpus.scale
         )

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from prag_ray.baselines.references import References
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
@@ -28,35 +30,35 @@ class System:
     answer: Callable[[Location, Location], object] | None = None  # controls answer when scored
 
 
-@dataclass(frozen=True)
-class Bench:
+class Exam(NamedTuple):
     """Every test pair is rated, and a seeded sample of them is explained."""
 
-    snapshot: Snapshot
-
-    def __getstate__(self) -> dict[str, object]:
-        return {"snapshot": self.snapshot}
-
-    @cached_property
-    def sample(self) -> np.ndarray:
-        """Rows, in the order in which they are judged."""
-        return self.snapshot.test_sample(self.snapshot.settings.compare.pairs)
-
-    @cached_property
-    def references(self) -> References:
-        vocabulary = Vocabulary.load(self.snapshot.folder("keywords"))
-        return References(
-            self.snapshot.corpus, vocabulary, self.snapshot.settings.compare.max_words
-        )
+    corpus: Corpus
+    sample: np.ndarray  # rows, in the order in which they are judged
+    references: References
 
     @property
     def shards(self) -> list[int]:
-        return self.snapshot.corpus.shards_of(self.snapshot.corpus.part == TEST)
+        return self.corpus.shards_of(self.corpus.part == TEST)
 
     def rows(self, shard: int) -> tuple[np.ndarray, np.ndarray]:
         """The shard's test rows, and those of them that are in the sample."""
-        rows = self.snapshot.corpus.rows(shard)
-        return rows[self.snapshot.corpus.part[rows] == TEST], np.intersect1d(rows, self.sample)
+        rows = self.corpus.rows(shard)
+        return rows[self.corpus.part[rows] == TEST], np.intersect1d(rows, self.sample)
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Stays on the driver, and sends workers its `exam`."""
+
+    snapshot: Snapshot
+
+    @cached_property
+    def exam(self) -> Exam:
+        corpus, settings = self.snapshot.corpus, self.snapshot.settings
+        vocabulary = Vocabulary.load(self.snapshot.folder("keywords"))
+        references = References(corpus, vocabulary, settings.compare.max_words)
+        return Exam(corpus, corpus.test_sample(settings.compare.pairs, settings.seed), references)
 
     @property
     def folder(self) -> Location:

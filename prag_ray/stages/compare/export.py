@@ -23,7 +23,7 @@ def export(run: Run, bench: Bench, destination: Location) -> None:
         run.require("events")
         files = (snapshot.folder("events") / "events").children()
         tables["events"] = (file.read_table() for file in files)
-        tables["targets"] = iter([target_names(snapshot)])
+        tables["targets"] = iter([target_names(snapshot.log)])
     if destination.resolved().is_file():
         raise UserError(f"--export {destination}: a file. Name a folder.")
     places = {name: check_destination(destination / name, flag="--export") for name in tables}
@@ -39,7 +39,7 @@ def _empty(table: pa.Table) -> pa.RecordBatch:
 
 def _reviews(bench: Bench, shard: int) -> pa.Table:
     rows = bench.snapshot.corpus.rows(shard)
-    table, references = bench.snapshot.corpus.reviews(shard), bench.references.of(rows)
+    table, references = bench.snapshot.corpus.reviews(shard), bench.exam.references.of(rows)
     for name in references.column_names:
         table = table.append_column(name, references[name])
-    return table.append_column("sampled", pa.array(np.isin(rows, bench.sample)))
+    return table.append_column("sampled", pa.array(np.isin(rows, bench.exam.sample)))

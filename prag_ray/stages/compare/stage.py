@@ -20,9 +20,10 @@ from prag_ray.stages.compare.baselines import BASELINES, baseline
 from prag_ray.stages.compare.bench import Bench, System
 from prag_ray.stages.compare.export import export
 from prag_ray.stages.compare.variants import ABLATIONS, RETRIEVERS, VARIANTS, variant
-from prag_ray.stages.explain import clear_old_wordings
 from prag_ray.stages.report import report
+from prag_ray.stages.wordings import clear_old_wordings
 from prag_ray.workspace.destinations import check_new_csv
+from prag_ray.workspace.snapshot import Snapshot
 
 GROUPS = {"baselines": tuple(BASELINES), "retrievers": RETRIEVERS, "ablations": tuple(ABLATIONS)}
 _BUILT_IN = (*VARIANTS, *BASELINES, *CONTROLS)
@@ -45,7 +46,7 @@ def compare(run: Run, asked: Asked) -> list[Table]:
         if not any(asked._replace(export=None)):
             return []
     run.require("evaluate")
-    explains = run.has_reviews and bool(len(bench.sample))
+    explains = run.has_reviews and bool(len(bench.exam.sample))
     if not explains and (asked.systems or asked.sheet or not run.has_events):
         raise UserError(
             f"{run.workspace.root}: no test reviews to compare on. They need --reviews, "
@@ -119,9 +120,14 @@ def _run_systems(run: Run, bench: Bench, names: list[str]) -> dict[str, Location
 
 
 def _tabulate(
-    run: Run, bench: Bench, figures: Counts, finished: dict[str, Location], out: Location
+    run: Run,
+    bench: Bench,
+    figures: Counts,
+    finished: dict[str, Location],
+    reads: Snapshot,
+    out: Location,
 ) -> Counts:
-    metrics = (run.workspace.folder("evaluate") / "metrics.json").read_json()
+    metrics = (reads.folder("evaluate") / "metrics.json").read_json()
     examples = scoring.examples(run, bench, out) if finished else []
     for name, result in finished.items():
         texts = {r["row"]: r["text"] for r in (result / scoring.RECORDS).read_json()}
@@ -131,6 +137,6 @@ def _tabulate(
     (out / "figures.json").write_json(every)
     for table in tables(every):
         rows = pa.Table.from_pylist(table.flat())
-        write_csv(rows.schema, rows.to_batches(), out / "comparison" / f"{table.name}.csv")
-        run.tracker.attach(out / "comparison" / f"{table.name}.csv")
+        write_csv(rows.schema, rows.to_batches(), out / (name := f"comparison/{table.name}.csv"))
+        run.tracker.attach(out / name, name)
     return figures

@@ -11,12 +11,15 @@ from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import Request
 from prag_ray.runtime.run import Run
-from prag_ray.stages.compare.bench import Bench, System, write_answers
+from prag_ray.runtime.schedule import side_by_side
+from prag_ray.runtime.shards import map_shards
+from prag_ray.stages.compare.bench import Bench, Exam, System, write_answers
 from prag_ray.stages.embed import embed
-from prag_ray.stages.retriever import train_explainer, train_retriever
+from prag_ray.stages.retriever import RETRIEVER
+from prag_ray.stages.train import explainer_steps
+from prag_ray.workspace.explainer import StoredExplainer, StoredRetriever
 from prag_ray.workspace.plan import covers, recipe
 from prag_ray.workspace.settings import Settings, resolve
-from prag_ray.workspace.snapshot import Snapshot
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "no_marginalisation": {"marginal.strength": 0},
@@ -58,7 +61,7 @@ def _settings(own: Settings, name: str) -> Settings:
     def of(preset: str, sections: tuple[str, ...]) -> dict[str, Any]:
         return {k: v for k, v in resolve({}, preset, {}).flat().items() if covers(sections, k)}
 
-    as_paper = own.explain.method == "paper"
+    as_paper = not own.explain.by_points
     shipped = of("default", _EXPLAINER) if as_paper else {}
     changes = {
         "prag": shipped,
@@ -73,23 +76,30 @@ def _settings(own: Settings, name: str) -> Settings:
 def _answer(
     run: Run, bench: Bench, name: str, settings: Settings, home: Location, out: Location
 ) -> None:
-    from prag_ray.runtime.shards import map_shards
-
     with run.trying(settings) as trial:
         embed(trial)
-        (train_retriever if name in RETRIEVERS else train_explainer)(trial)
-        worker = partial(_answerer, bench, trial.snapshot, name not in RETRIEVERS, out)
-        map_shards(trial, name, worker, bench.shards, out, settings.compute.device)
+        side_by_side(
+            trial, {"retriever": RETRIEVER} if name in RETRIEVERS else explainer_steps(trial)
+        )
+        made = trial.snapshot
+        explainer = None if name in RETRIEVERS else StoredExplainer.of(made)
+        worker = partial(_answerer, bench.exam, StoredRetriever.of(made), explainer, out)
+        map_shards(trial, name, worker, bench.exam.shards, out, settings.compute.device)
 
 
 def _answerer(
-    bench: Bench, snapshot: Snapshot, explains: bool, out: Location, device: Device, threads: int
+    exam: Exam,
+    rater: StoredRetriever,
+    stored: StoredExplainer | None,
+    out: Location,
+    device: Device,
+    threads: int,
 ) -> Callable[[int], None]:
-    corpus, retriever = snapshot.corpus, snapshot.retriever("train", device)
-    explainer = snapshot.explainer(device, threads) if explains else None
+    corpus, retriever = exam.corpus, rater.load("train", device)
+    explainer = stored and stored.load(device, threads)
 
     def work(shard: int) -> None:
-        (rows, sampled), texts = bench.rows(shard), {}
+        (rows, sampled), texts = exam.rows(shard), {}
         if explainer and len(sampled):
             pairs = corpus.take(sampled).select(["user", "item"]).to_pylist()
             answers = explainer.explain([Request(p["user"], p["item"], "auto") for p in pairs])

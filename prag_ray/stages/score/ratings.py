@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import SPLITS, TEST, VALID
-from prag_ray.encode.config import Device
 from prag_ray.retrieve.closeness import DAMPINGS, shrunken, squared_distance
-from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.retrieve.retriever import Retriever
 
 
-def scored_split(snapshot: Snapshot) -> int:
-    return TEST if (snapshot.corpus.part == TEST).any() else VALID
+def scored_split(corpus: Corpus) -> int:
+    return TEST if (corpus.part == TEST).any() else VALID
 
 
-def rating_metrics(snapshot: Snapshot, reports: list[dict[str, Any]]) -> dict[str, Any]:
-    split = scored_split(snapshot)
-    if not (pairs := int((snapshot.corpus.part == split).sum())):
+def rating_metrics(corpus: Corpus, reports: list[dict[str, Any]]) -> dict[str, Any]:
+    split = scored_split(corpus)
+    if not (pairs := int((corpus.part == split).sum())):
         return {}
     sums = {name: np.sum([report[name] for report in reports], 0) for name in reports[0]}
     damping = int(sums["item_mean_valid"].argmin())  # the baseline is tuned too
@@ -28,7 +28,7 @@ def rating_metrics(snapshot: Snapshot, reports: list[dict[str, Any]]) -> dict[st
     return {
         "split": SPLITS[split],
         "pairs": pairs,
-        **({"rating": errors} if snapshot.corpus.scale.rated else {}),
+        **({"rating": errors} if corpus.scale.rated else {}),
         "query": {
             "distance": sums["query"] / pairs,
             "distance_item_mean": sums["item_mean"][damping] / pairs,
@@ -37,9 +37,8 @@ def rating_metrics(snapshot: Snapshot, reports: list[dict[str, Any]]) -> dict[st
     }
 
 
-def rating_scorer(snapshot: Snapshot, device: Device) -> Callable[[int], dict[str, Any]]:
-    split = scored_split(snapshot)
-    corpus, retriever = snapshot.corpus, snapshot.retriever("train", device)
+def rating_scorer(retriever: Retriever) -> Callable[[int], dict[str, Any]]:
+    split = scored_split(corpus := retriever.histories.corpus)
     histories, centre = retriever.histories, retriever.histories.centre()
 
     def item_mean(rows: np.ndarray) -> list[float]:

@@ -5,37 +5,35 @@ from functools import partial
 
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
-from prag_ray.errors import UserError
-from prag_ray.metrics import mauve
 from prag_ray.metrics.intervals import bounded, mean_interval
+from prag_ray.metrics.judge import Judging
+from prag_ray.metrics.mauve import MIN_TEXTS, is_installed
 from prag_ray.metrics.scorer import CONTROLS
+from prag_ray.metrics.summary import summarise
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.stages.retriever import train_mirror
+from prag_ray.runtime.shards import map_shards
+from prag_ray.stages.score.judging import judging, mauve
 from prag_ray.stages.score.ratings import rating_metrics, rating_scorer
+from prag_ray.stages.score.texts import Scored, TextScorer
+from prag_ray.workspace.explainer import StoredExplainer, StoredMarginal
 from prag_ray.workspace.snapshot import Snapshot
 
 
 def score(run: Run) -> None:
-    settings = run.settings
-    if settings.check.enabled and settings.evaluate.judge_model == settings.check.model:
-        raise UserError(
-            "evaluate.judge_model: the model that gates cannot also judge. Name another."
-        )
-    run.require("explain")
-    if settings.evaluate.agreement and run.workspace.stages["explain"]["counts"]["pairs"]:
-        train_mirror(run)
-    run.stage("score", partial(_score, run), _summary, {"mauve": mauve.is_installed()})
+    run.stage("score", partial(_score, run), _summary, {"mauve": is_installed()})
 
 
-def _score(run: Run, out: Location) -> Counts:
-    from prag_ray.metrics.summary import summarise
-    from prag_ray.runtime.shards import map_shards
-
-    snapshot, device = run.snapshot, run.settings.compute.device
-    reports = map_shards(
-        run, "score", partial(_scorer, snapshot), range(snapshot.corpus.shards), out, device
+def _score(run: Run, reads: Snapshot, out: Location) -> Counts:
+    settings, corpus = reads.settings, reads.corpus
+    agreement = settings.evaluate.agreement and "mirror" in reads.stages
+    scored = Scored(
+        reads.folder("explain") / "explanations",
+        StoredExplainer.of(reads),
+        StoredMarginal.of(reads, mirror=True) if agreement else None,
     )
-    metrics = rating_metrics(snapshot, [report["ratings"] for report in reports])
+    worker = partial(_scorer, scored, judging(reads, settings.evaluate.pairs))
+    reports = map_shards(run, "score", worker, range(corpus.shards), out, settings.compute.device)
+    metrics = rating_metrics(corpus, [report["ratings"] for report in reports])
     kinds = run.workspace.stages["explain"]["counts"]
     if kinds["pairs"]:
         records = sorted(
@@ -52,31 +50,24 @@ def _score(run: Run, out: Location) -> Counts:
             for name in shared[0]:
                 values = [pair[name] for pair in shared]
                 ours |= bounded(name, mean_interval(values, turns, run.settings.seed))
-        if mauve.is_installed() and ours.get("n", 0) >= mauve.MIN_TEXTS:
+        if ours.get("n", 0) >= MIN_TEXTS:
             texts = {
                 name: [r["text"] for r in records if r["system"] == name]
                 for name in ("prag", *CONTROLS)
             }
             references = [record["reference"] for record in records if "reference" in record]
-            worker = partial(mauve_worker, texts, references, run.settings.evaluate.mauve_model)
-            [scores] = map_shards(run, "score", worker, [0], out / "mauve", device)
-            for system, figure in scores.items():
+            for system, figure in mauve(run, texts, references, out).items():
                 metrics["controls"].get(system, ours)["mauve"] = figure
     (out / "metrics.json").write_json(metrics)
     return metrics
 
 
-def _scorer(snapshot: Snapshot, device: Device, threads: int) -> Callable[[int], Counts]:
-    from prag_ray.stages.score.texts import TextScorer
-
-    ratings, texts = rating_scorer(snapshot, device), TextScorer(snapshot, device, threads)
-    return lambda shard: {"ratings": ratings(shard)} | texts(shard)
-
-
-def mauve_worker(
-    systems: dict[str, list[str]], references: list[str], model: str, device: Device, threads: int
+def _scorer(
+    scored: Scored, judged: Judging, device: Device, threads: int
 ) -> Callable[[int], Counts]:
-    return lambda _: mauve.mauve_scores(systems, references, model, device)
+    ratings = rating_scorer(scored.explainer.marginal.retriever.load("train", device))
+    texts = TextScorer(scored, judged, device, threads)
+    return lambda shard: {"ratings": ratings(shard)} | texts(shard)
 
 
 def _summary(metrics: Counts) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor
 
 from prag_ray.evidence.points import Point
@@ -39,15 +40,13 @@ class MustSay:
 
 
 def draft(language: LanguageModel, points: Sequence[Point], device: str) -> Iterator[Example]:
-    from transformers import LogitsProcessorList
-
     model: Any = language.load(torch.bfloat16 if device == "cuda" else torch.float32).to(device)
     tokenizer, config = language.tokenizer, language.config
     ends = torch.tensor(model.generation_config.eos_token_id).flatten().tolist()
     for point in points:
         forms = [f" {form}" for word in point.keywords for form in (word, word.capitalize())]
         keywords = [tokenizer.encode(form, add_special_tokens=False) for form in forms]
-        constraint = LogitsProcessorList(
+        constraint = transformers.LogitsProcessorList(
             [MustSay(keywords, ends, config.max_tokens)] if keywords else []
         )
         tokens = language.prompt_tokens(

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.batches import by_length
-from prag_ray.encode.pretrained import fast_dtype
+from prag_ray.encode.networks import fast_dtype
 from prag_ray.wording.config import ReaderConfig, TuningConfig
 from prag_ray.wording.language_model import ADAPTER_FILES, LanguageModel
 from prag_ray.wording.readers.reader import prompt

@@ -1,0 +1,42 @@
+"""The flat trees beside LightGBM's own predictor: python benchmarks/forest_speed.py DIR"""
+
+import sys
+
+import lightgbm
+import numpy as np
+from harness import Rates
+
+from prag_ray.data.splits import TEST
+from prag_ray.sessions.features import Slates
+from prag_ray.sessions.ranker import FILE, Ranker
+from prag_ray.sessions.signals import Signals
+from prag_ray.workspace.recommender import StoredRecommender
+from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.workspace.workspace import Workspace
+
+SLATES = 1000
+
+
+def main(folder: str) -> None:
+    snapshot = Snapshot.complete(Workspace(folder), model="recommender")
+    stored, rates = StoredRecommender.of(snapshot), Rates("slates")
+    slates = Slates(scorers := stored.load().scorers)
+    sessions = [s[:n] for s in snapshot.log.sessions(TEST) for n in range(1, len(s))][:SLATES]
+    features = [slates.of(Signals(scorers, session)).features for session in sessions]
+    text = (stored.ranker / FILE).read_bytes().decode()
+    stock, ours = lightgbm.Booster(model_str=text), Ranker(text)
+    ours.scores(features[0])
+    theirs = rates.time(
+        "Booster.predict",
+        len(features),
+        lambda: [stock.predict(f, num_threads=1) for f in features],
+    )
+    found = rates.time("Forest", len(features), lambda: list(map(ours.scores, features)))
+    np.testing.assert_allclose(np.concatenate(found), np.concatenate(theirs), atol=1e-9)
+    rates.time(
+        "features", len(sessions), lambda: [slates.of(Signals(scorers, s)) for s in sessions]
+    )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,66 @@
+"""What a method of explaining does. `by_points.py` is the default, and `paper.py` the paper's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from prag_ray.encode.encoder import unit
+from prag_ray.evidence.citation import Polarity
+from prag_ray.evidence.points import Point
+from prag_ray.retrieve.keywords import KeywordEstimator
+from prag_ray.retrieve.retriever import Prediction
+from prag_ray.retrieve.strength import personalise
+from prag_ray.wording.wordings import Wordings
+
+#: For each pair, its points from the best.
+Candidates = Sequence[Sequence[Point]]
+
+
+class Shown(NamedTuple):
+    point: Point
+    text: str
+
+
+class Search(NamedTuple):
+    """A pair with a known item. `query` is Q, and marginalisation takes out `strength · mean`."""
+
+    user: int
+    item: int
+    polarity: Polarity
+    query: np.ndarray
+    mean: np.ndarray
+    strength: float
+
+    @property
+    def personal(self) -> np.ndarray:
+        return personalise(self.query, self.mean, self.strength)
+
+    def fit(self, vectors: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """`vectors @ personal`, with `reach` in place of the mean query's part in it.
+
+        A mean of many topics favours sentences about nothing in particular, and reach does not.
+        """
+        length = max(float(np.linalg.norm(self.query - self.strength * self.mean)), 1e-12)
+        return (vectors @ (self.query - self.mean) + (1 - self.strength) * reach) / length
+
+
+class Method(Protocol):
+    def liked(self, prediction: Prediction) -> np.ndarray:
+        """Whether each pair gets praise where its polarity is `auto`."""
+
+    def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
+        """Each pair's candidates, best first."""
+
+    def worded(self, candidates: Candidates, wordings: Wordings) -> list[Shown | None]: ...
+
+    def quoted(self, candidates: Candidates, wordings: Wordings) -> list[Shown | None]:
+        """Without the reader."""
+
+
+def user_keywords(
+    estimator: KeywordEstimator, searches: Sequence[Search], retrieved: Sequence[np.ndarray]
+) -> list[list[str]]:
+    """Estimated from the mean of the query and the retrieved vectors (§5)."""
+    sums = [s.query + found.sum(0) for s, found in zip(searches, retrieved, strict=True)]
+    return estimator.estimate(unit(np.array(sums)))

@@ -1,0 +1,17 @@
+"""SKNN with more weight on recent clicks, on new sessions, and on items near a match."""
+
+import numpy as np
+
+from prag_ray.sessions.config import NeighboursConfig
+from prag_ray.sessions.scorers.scorer import Basis
+
+
+class Wknn:
+    def __init__(self, basis: Basis, config: NeighboursConfig) -> None:
+        self._basis, self._neighbours, self._config = basis, basis.neighbours, config
+
+    def scores(self, session: np.ndarray) -> np.ndarray:
+        return self._basis.dense(*self._neighbours.wknn(session, self._config))
+
+
+fit = Wknn

@@ -1,0 +1,25 @@
+"""`prag train`: the stages that make the explainer and the recommender."""
+
+from prag_ray.runtime.run import Run
+from prag_ray.runtime.schedule import Steps, side_by_side
+from prag_ray.stages.gru4rec import GRU4REC, REFIT
+from prag_ray.stages.marginal import tune_marginal
+from prag_ray.stages.points import find_points
+from prag_ray.stages.ranker import train_ranker
+from prag_ray.stages.retriever import KEYWORDS, RETRIEVER
+
+
+def train(run: Run) -> None:
+    side_by_side(run, training(run))
+
+
+def training(run: Run) -> Steps:
+    steps = explainer_steps(run) if run.has_reviews else {}
+    if run.has_events:
+        return {**steps, "gru4rec": GRU4REC, "refit": REFIT, "ranker": train_ranker}
+    return steps
+
+
+def explainer_steps(run: Run) -> Steps:
+    points = {"points": find_points} if run.settings.explain.by_points else {}
+    return {"retriever": RETRIEVER, "keywords": KEYWORDS, "marginal": tune_marginal, **points}

@@ -1,0 +1,61 @@
+"""The recommender and its parts as they are stored: small enough to send, and loaded on arrival."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from prag_ray.data.events.sessions import EventLog
+from prag_ray.data.splits import TRAIN, VALID
+from prag_ray.data.storage.location import Location
+from prag_ray.errors import UserError
+from prag_ray.sessions.blends import Blends
+from prag_ray.sessions.config import SCORERS
+from prag_ray.sessions.ranker import Ranker
+from prag_ray.sessions.recommender import Recommender
+from prag_ray.sessions.scorers.scorer import Basis
+from prag_ray.sessions.signals import Scorers
+from prag_ray.workspace.snapshot import Snapshot
+
+#: The sessions that each of the two fits of the next-item models has seen.
+FITTED_ON = {"gru4rec": (TRAIN,), "refit": (TRAIN, VALID)}
+
+
+@dataclass(frozen=True)
+class StoredScorers:
+    log: EventLog
+    parts: tuple[int, ...]
+    weights: Location
+    configs: dict[str, Any]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, fit: str) -> "StoredScorers":
+        configs = {name: getattr(snapshot.settings, name, None) for name in SCORERS}
+        return cls(snapshot.log, FITTED_ON[fit], snapshot.folder(fit), configs)
+
+    def load(self, gamma: float) -> Scorers:
+        basis = Basis(self.log.sessions(*self.parts), len(self.log.items), self.weights)
+        return Scorers(basis, self.configs, gamma)
+
+
+@dataclass(frozen=True)
+class StoredRecommender:
+    scorers: StoredScorers
+    ranker: Location
+    choices: dict[str, Any]  # made on validation: `gamma`, `blends` and the `winner`
+    model: str  # that serves
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, fit: str = "refit") -> "StoredRecommender":
+        folder, model = snapshot.folder("ranker"), snapshot.settings.sessions.model
+        choices = (folder / "choices.json").read_json()
+        if model == "ranker" and model not in choices["ndcg_at_20"]:
+            raise UserError("sessions.model=ranker: the log is too small for one. Use auto.")
+        served = choices["winner"] if model == "auto" else model
+        return cls(StoredScorers.of(snapshot, fit), folder, choices, served)
+
+    @property
+    def blends(self) -> Blends:
+        return Blends(**self.choices["blends"])
+
+    def load(self) -> Recommender:
+        scorers, ranker = self.scorers.load(self.choices["gamma"]), Ranker.load(self.ranker)
+        return Recommender(self.scorers.log.items, scorers, self.blends, ranker, self.model)
