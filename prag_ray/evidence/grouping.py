@@ -20,13 +20,12 @@ from prag_ray.evidence.backing import add_backers, repeats
 from prag_ray.evidence.classifiers import Classifiers
 from prag_ray.evidence.config import PointsConfig
 from prag_ray.evidence.languages import in_main_language
-from prag_ray.evidence.points import POINTS, SUPPORTERS
+from prag_ray.evidence.points import POINTS, READY_BONUS, SUPPORTERS
 from prag_ray.evidence.stems import content
 
 LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a long sentence
 FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
 SURE = 0.7  # of a passage's polarity
-QUOTABLE_BONUS = 0.05  # for a lead that could be quoted as it is
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
 
 #: The passages of some rows, a piece at a time.
@@ -67,16 +66,16 @@ class Grouper:
         rows, vectors = passages["row"].to_numpy(), vectors_of(passages)
         texts = [readable(quote) for quote in passages["quote"].to_pylist()]
         language, spoken = in_main_language(texts, rows.tolist(), "en")
-        quality, signs = self._judge(texts, vectors, rows, language)
+        quality, signs, grumbles = self._judge(texts, vectors, rows, language)
         # In a review with the top rating, a complaint is often about some other item.
         scale = self._corpus.scale
         suspect = (signs < 0) & (self._corpus.rating[rows] >= scale.high) & scale.rated
-        signs *= _originals(rows, texts)
-        signs *= np.array(spoken) & np.array([not screen.is_unsafe(text) for text in texts])
-        kept = np.flatnonzero((signs != 0) & (quality >= self._config.min_quality))
+        usable = _originals(rows, texts) & np.array(spoken) & (quality >= self._config.min_quality)
+        usable &= np.array([not screen.is_unsafe(text) for text in texts])
+        kept, grumbles = np.flatnonzero(usable & (signs != 0)), np.flatnonzero(usable & grumbles)
         ready = np.zeros(len(texts), bool)
         ready[kept] = [screen.is_printable(texts[i]) for i in kept]
-        kept = kept[np.argsort(-(quality + QUOTABLE_BONUS * ready)[kept], kind="stable")]
+        kept = kept[np.argsort(-(quality + READY_BONUS * ready)[kept], kind="stable")]
         reach = _reach(vectors[kept], vectors[:REACH_PASSAGES], rows[:REACH_PASSAGES])
 
         stems = [content(text) for text in texts]
@@ -104,7 +103,11 @@ class Grouper:
             free[same] = False
             backers = {int(authors[other]): kept[other] for other in reversed(same)}  # nearest wins
             order = list(dict.fromkeys(authors[[place, *same]].tolist()))
-            if len(set(authors[related & ~agreeing])) > len(set(authors[related & agreeing])):
+            opposed = set(authors[related & ~agreeing])
+            if sides[place] > 0:
+                about = (vectors[grumbles] @ pool[place] - floor) / (1 - floor)
+                opposed.update(self._corpus.user[rows[grumbles[about >= self._config.related]]])
+            if len(opposed) > len(set(authors[related & agreeing])):
                 continue
             if not backers and (suspect[lead] or screen.speaks_for_everyone(texts[lead])):
                 continue
@@ -134,7 +137,7 @@ class Grouper:
 
     def _sides(self, language: str, passages: pa.Table) -> np.ndarray:
         texts = [readable(quote) for quote in passages["quote"].to_pylist()]
-        quality, signs = self._judge(
+        quality, signs, _ = self._judge(
             texts, vectors_of(passages), passages["row"].to_numpy(), language
         )
         return (
@@ -143,18 +146,22 @@ class Grouper:
 
     def _judge(
         self, texts: list[str], vectors: np.ndarray, rows: np.ndarray, language: str
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each passage's quality, and its polarity as 1, −1, or 0 where it cannot be used."""
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each passage's quality; its polarity as 1, −1, or 0 where it cannot be used; and
+        whether it grumbles: leans towards a complaint in a bad review, too little to be shown.
+        """
         rated = np.sign(self._corpus.rating[rows] - self._corpus.scale.midpoint).astype(int)
         if language != "en":
-            return np.ones(len(texts)), rated * [len(text) in FOREIGN_LENGTHS for text in texts]
+            signs = rated * [len(text) in FOREIGN_LENGTHS for text in texts]
+            return np.ones(len(texts)), signs, np.zeros(len(texts), bool)
         quality, positive = self._classifiers.judge(texts, vectors)
         # Praise in a bad review is often sarcasm, while a good review's complaint is usually meant.
         signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
         quality = quality * np.maximum(positive, 1 - positive)
         if not self._config.filter:
             quality = np.ones(len(texts))
-        return quality, signs * [len(t.split()) in LENGTHS and "?" not in t for t in texts]
+        stated = np.array([len(t.split()) in LENGTHS and "?" not in t for t in texts])
+        return quality, signs * stated, stated & (signs == 0) & (positive < 0.5) & (rated < 0)
 
 
 def _originals(rows: np.ndarray, texts: list[str]) -> np.ndarray:

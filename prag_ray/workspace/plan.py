@@ -33,7 +33,7 @@ STAGES = {
     "retriever": Stage(("embed",), ("retriever",)),
     "keywords": Stage(("embed",), ("keywords",)),
     "marginal": Stage(("retriever",), ("marginal",)),
-    "points": Stage(("embed",), ("points", "reader.languages")),
+    "points": Stage(("embed",), ("points", "reader.languages"), version=2),
     "reader": Stage(
         (), ("tuning", "reader.model", "reader.adapter", "explain.method"), command="reader tune"
     ),

@@ -8,8 +8,9 @@ import prag_ray
 from prag_ray.data.sample import phrases, taste_of
 from prag_ray.data.storage.location import Location
 from prag_ray.evidence.screen import is_personal
-from prag_ray.explain.choosers import Search
 from prag_ray.explain.explanation import Request
+from prag_ray.explain.method import Search
+from prag_ray.workspace.explainer import load_explainer
 
 SENTENCES = {
     sentence: (taste, polarity)
@@ -22,7 +23,7 @@ SENTENCES = {
 
 @pytest.fixture(scope="module")
 def explainer(snapshot):
-    return snapshot.explainer()
+    return load_explainer(snapshot)
 
 
 @pytest.fixture(scope="module")
@@ -106,12 +107,13 @@ def test_a_point_is_worded_once_and_quoted_when_the_check_fails(snapshot, copy):
         settings=snapshot.settings.model_copy(update={"check": strict}),
     )
     requests = [Request(f"shopper-{n:03d}", "alder-tent") for n in range(40)]
-    answers = (first := snapshot.explainer()).explain(requests)
-    shown = [answer for answer in answers if answer.text]
-    assert len(shown) > 30
+    answers = (first := load_explainer(snapshot)).explain(requests)
+    shown, corpus = [answer for answer in answers if answer.text], snapshot.corpus
+    leads = {corpus.users[corpus.user[corpus.find(a.citations[0].review_id)]] for a in shown}
+    assert {answer.user for answer in answers if not answer.text} <= leads  # never their own
     assert all((a.kind, a.text) == ("quoted", a.citations[0].quote) for a in shown)
     assert not any(is_personal(answer.text) for answer in shown)
-    assert len({answer.text for answer in shown}) <= first.wordings.save() < 20
+    assert len({answer.text for answer in shown}) <= first.wordings.save() < 15
 
-    assert (second := snapshot.explainer()).explain(requests) == answers
+    assert (second := load_explainer(snapshot)).explain(requests) == answers
     assert second.wordings.save() == 0
