@@ -1,0 +1,90 @@
+"""What a release has stored opens, whole, in this one."""
+
+import json
+import os
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import prag_ray
+from prag_ray.serve.following import Origin
+from prag_ray.workspace.workspace import FORMAT, Workspace
+
+TRAINED = ("embed", "retriever", "keywords", "marginal", "mirror", "gru4rec", "ranker", "refit")
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def example(request, unpack):
+    return unpack(request.param)
+
+
+def trained():
+    return {name: Workspace("ws").stages[name] for name in TRAINED}
+
+
+def assert_answers_as_stored(model):
+    stored = json.loads(Path("answers.json").read_text())
+    found = model.explain("alder-tent", user="shopper-001")
+    stored["explain"]["rating"] = pytest.approx(stored["explain"]["rating"], abs=1e-3)
+    assert {name: found[name] for name in stored["explain"]} == stored["explain"]
+    listed = model.recommend(["alder-tent", "alder-bag"], k=3)
+    assert [(row["item"], row["score"]) for row in listed] == [
+        (row["item"], pytest.approx(row["score"], rel=1e-3)) for row in stored["recommend"]
+    ]
+
+
+def test_a_workspace_answers_and_a_run_retrains_nothing(example, prag):
+    assert_answers_as_stored(prag_ray.load("ws"))
+    before, reviews = trained(), pq.read_table("ws/reviews")
+    files = ("--reviews", "reviews.csv", "--items", "items.csv", "--events", "events.csv")
+    for given in ((), files):
+        status, printed = prag("run", "ws", *given)
+        assert (status, "warning" in printed) == (0, False)
+        assert (trained(), pq.read_table("ws/reviews")) == (before, reviews)
+
+
+def test_a_registered_version_answers(example, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(example / "cache"))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///ws/mlflow.db")
+    release = Origin.of("models:/shop@live", None, {}).latest()
+    assert (release.version, sorted(release.models)) == ("shop/1", ["explainer", "recommender"])
+    assert_answers_as_stored(prag_ray.load(release.models["explainer"].root.path))
+
+
+def test_a_workspace_takes_new_reviews_and_erases(example, prag, holding):
+    [citation, *_] = json.loads(Path("answers.json").read_text())["explain"]["citations"]
+    Path("erase.csv").write_text(f"review_id\n{citation['review_id']}\n")
+    Path("add.csv").write_text(
+        "user,item,rating,text\nnew,kettle,5,The handle stays cool on the stove.\n"
+        "shopper-007,kettle,5,An erased user writes again.\n"
+    )
+    weights = Workspace("ws").folder("retriever") / "retriever.safetensors"
+    before = weights.read_bytes()
+    status, printed = prag("update", "ws", "--add", "add.csv", "--remove", "erase.csv")
+    assert (status, "1 added, 1 erased" in printed) == (0, True)
+    assert "still in the registered version shop/1" in printed
+    assert [
+        f for f in holding(example / "ws", citation["review_id"]) if "model" not in f.parts
+    ] == []
+    assert "handle stays cool" in prag_ray.load("ws").explain("kettle")["text"]
+    assert (Workspace("ws").folder("retriever") / weights.name).read_bytes() == before
+    assert all(
+        Path("ws", name).exists() for name in ("explanations", "metrics.json", "report.html")
+    )
+    assert not Path("/former").exists()
+
+
+def test_a_file_that_was_cut_short_is_made_again(example, prag):
+    os.truncate(file := (Workspace("ws").folder("items") / "items/part-00000.parquet").path, 99)
+    before = pq.read_table("ws/items")
+    status, printed = prag("ingest", "ws")
+    assert (status, f"{file} is damaged" in printed) == (0, True)
+    assert pq.read_table(f"{Workspace('ws').folder('items')}/items") == before
+
+
+def test_an_example_names_no_machines_folder(example):
+    files = [file for file in example.rglob("*") if file.is_file()]
+    assert len(files) > 100
+    for folder in (b"/tmp/", b"/home/", b"/root/", b"/Users/"):
+        assert [file for file in files if folder in file.read_bytes()] == []
