@@ -19,7 +19,10 @@ class Damaged(UserError):
 
     @classmethod
     def of(cls, file: object) -> "Damaged":
-        return cls(f"{file}: damaged or missing. Delete it, and `prag run` makes it again.")
+        return cls(
+            f"{file}: damaged or missing. `prag run` makes it again. "
+            "If that finds no fault, delete the file and run it once more."
+        )
 
 
 def cause(error: Exception) -> str:

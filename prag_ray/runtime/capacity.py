@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from prag_ray.workspace.settings import ComputeConfig
 
 MAX_THREADS = 8  # more do not speed up models of this size
 LOCAL_WORKERS = 4  # each holds its own models, so a laptop's other cores go to threads
+
+_ASKING = threading.Lock()  # a cluster has one request for resources, which each call replaces
 
 
 class Node(NamedTuple):
@@ -50,6 +53,11 @@ def train_pool(compute: ComputeConfig, sharing: bool) -> Pool:
 
 def enough(size: int, gpus: float, setting: str, seconds: float) -> list[Node]:
     """The nodes, once they can hold `size` processes. Ray itself would wait for ever."""
+    with _ASKING:
+        return _enough(size, gpus, setting, seconds)
+
+
+def _enough(size: int, gpus: float, setting: str, seconds: float) -> list[Node]:
     nodes = _nodes()
     if _room(nodes, 1, gpus) < size and os.environ.get("RAY_ADDRESS"):
         request_resources(

@@ -18,7 +18,7 @@ import ray.data
 
 from prag_ray.errors import UserError, cause
 from prag_ray.runtime import forking
-from prag_ray.runtime.environment import ONE_LOOP, PROXY_HOOK, shared
+from prag_ray.runtime.environment import ONE_LOOP, PROXY_HOOK, REAL_HOME, shared
 
 #: A Ray that we start for stages keeps its idle workers, whose models the next stage needs. It
 #: starts none that no stage would use, and gathers no figures for the dashboard that it lacks.
@@ -61,7 +61,7 @@ def _start(variables: dict[str, str], system: dict[str, object]) -> None:
     runtime_env = {"env_vars": variables | {"HOME": str(Path.home())}, **forking.claim()}
     options = {"include_dashboard": False, "runtime_env": runtime_env, "_system_config": system}
     try:
-        with private_home():
+        with REAL_HOME, private_home():
             ray.init("local", **options, **_QUIETLY)
     except Exception as error:  # Ray raises a dozen kinds, assertions among them
         raise UserError(

@@ -1,6 +1,7 @@
 """Environment variables that keep the libraries quiet and away from other hosts."""
 
 import os
+import threading
 
 #: For the driver and for every worker. A value that the user has set wins.
 SHARED = {
@@ -27,6 +28,8 @@ ONE_LOOP = {
 }
 #: What Ray's proxy must start with.
 PROXY_HOOK = {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": "prag_ray.serve.proxy.middleware"}
+#: Held by whoever swaps HOME, or needs it to stay as it is.
+REAL_HOME = threading.Lock()
 
 
 def set_defaults() -> None:

@@ -34,7 +34,7 @@ def run_job(
         workspace = Workspace(root.uri)
         models = {name: Snapshot.complete(workspace, *run.asked, name).whole() for name in names}
         versions = [model.version for model in models.values()]
-        out = home / f"{_edition(workspace)}-{digest(versions, source.fingerprint(), asked)}"
+        out = home / f"{workspace.edition}-{digest(versions, source.fingerprint(), asked)}"
         try:
             with exclusive(home, f"--to {to}: another job is writing there. Wait for it to end."):
                 for other in set(home.children()) - {out}:
@@ -54,15 +54,12 @@ def run_job(
     _clear_abandoned(Workspace(root.uri))
 
 
-def _edition(workspace: Workspace) -> str:
-    """Changes with the reviews and the events, and so about once a night."""
-    models = workspace.manifest["models"].values()
-    return digest(sorted(m["stages"].get("ingest") or m["stages"]["events"] for m in models))
-
-
 def _is_replaced(before: Workspace, names: Sequence[str]) -> bool:
-    old, new = before.manifest["models"], Workspace(before.root.uri).manifest["models"]
-    return any(new.get(name, {}).get("stages") != old[name]["stages"] for name in names)
+    now = Workspace(before.root.uri)
+    old, new = before.manifest["models"], now.manifest["models"]
+    return now.edition != before.edition or any(
+        new.get(name, {}).get("stages") != old[name]["stages"] for name in names
+    )
 
 
 def _clear_if_revised(explainer: Snapshot, home: Location) -> None:
@@ -75,7 +72,7 @@ def _clear_if_revised(explainer: Snapshot, home: Location) -> None:
 
 def _clear_abandoned(workspace: Workspace) -> None:
     """The shards of killed jobs, once their models are gone and no job holds them."""
-    edition = _edition(workspace)
+    edition = workspace.edition
     for home in (workspace.root / "stages" / JOBS).children():
         if (jobs := home.children()) and not any(job.name.startswith(edition) for job in jobs):
             try:

@@ -1,15 +1,17 @@
 """A workspace's own MLflow store. MLflow records absolute paths, and a workspace can be moved."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 DATABASE, ARTIFACTS = "mlflow.db", "mlflow"
 
+#: By table and its column of runs, the columns that hold a place.
 _PLACES = {
-    "experiments": ("artifact_location",),
-    "runs": ("artifact_uri",),
-    "model_versions": ("source", "storage_location"),
+    ("experiments", "NULL"): ("artifact_location",),
+    ("runs", "run_uuid"): ("artifact_uri",),
+    ("model_versions", "run_id"): ("source", "storage_location"),
 }
 
 
@@ -27,6 +29,11 @@ def bring_along(root: Path) -> None:
                 _move(store, home, old, root)
 
 
+def logged_files(root: Path) -> list[Path]:
+    """The folder of each run's files. A run of ours has a manifest there."""
+    return [file.parent for file in root.glob(f"{ARTIFACTS}/*/artifacts/manifest.json")]
+
+
 def artifacts_of(tracking_uri: str, uri: str) -> str:
     """Where a run's artifact is now, for a reader, which may not write to the store."""
     beside = Path(tracking_uri.removeprefix("sqlite:///")).with_name(ARTIFACTS)
@@ -40,12 +47,19 @@ def _uri(root: Path) -> str:
 
 
 def _move(store: sqlite3.Connection, home: str, old: str, root: Path) -> None:
-    for table, columns in _PLACES.items():
+    """A run of the first release that was made after the move has its files at the old place."""
+    later = store.execute(
+        "SELECT run_uuid FROM tags WHERE key = 'workspace' AND value != ?", (home,)
+    ).fetchall()
+    left = [run for (run,) in later if Path(home, ARTIFACTS, run).exists()]
+    left = [run for run in left if not (root / ARTIFACTS / run).exists()]
+    for (table, run), columns in _PLACES.items():
         for column in columns:
             store.execute(
                 f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                f"WHERE instr({column} || '/', :old || '/') = 1",
-                {"old": old, "new": _uri(root)},
+                f"WHERE instr({column} || '/', :old || '/') = 1 "
+                f"AND coalesce({run}, '') NOT IN (SELECT value FROM json_each(:left))",
+                {"old": old, "new": _uri(root), "left": json.dumps(left)},
             )
     for table in ("tags", "model_version_tags"):
         store.execute(

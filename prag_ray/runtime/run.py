@@ -14,14 +14,14 @@ from prag_ray.data.storage.location import Location
 from prag_ray.errors import Busy, Damaged, UserError
 from prag_ray.runtime.progress import Display
 from prag_ray.runtime.tracking import Tracker
-from prag_ray.workspace.plan import STAGES, upstream
+from prag_ray.workspace.plan import STAGES, VIEWS, upstream
 from prag_ray.workspace.settings import Settings
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 Counts = dict[str, Any]
 
-RESULTS = ("manifest.json", "metrics.json", "report.html")  # that MLflow keeps a copy of
+RESULTS = ("metrics.json", "report.html")  # that MLflow keeps a copy of
 
 _DATA = {"ingest": "reviews", "events": "events"}  # what each of these stages reads
 
@@ -59,7 +59,7 @@ class Run:
         cls, workspace: Workspace, config: str | None, changes: dict[str, Any]
     ) -> Iterator["Run"]:
         """The workspace's one writer."""
-        with workspace.writing(), (run := cls(workspace, config, changes))._tracked(RESULTS):
+        with workspace.writing(), (run := cls(workspace, config, changes))._tracked(results=True):
             yield run
             workspace.remember(run.settings)
             for stage, file in workspace.damaged.items():
@@ -72,7 +72,7 @@ class Run:
         cls, workspace: Workspace, config: str | None, changes: dict[str, Any]
     ) -> Iterator["Run"]:
         """A run that commits no stage. It is a writer only for a moment, if it has new settings."""
-        with (run := cls(workspace, config, changes))._tracked(()):
+        with (run := cls(workspace, config, changes))._tracked(results=False):
             yield run
         if run.settings != workspace.settings():
             try:
@@ -82,14 +82,20 @@ class Run:
                 run.say("warning", "another run is writing, so these settings are not remembered")
 
     @contextmanager
-    def _tracked(self, files: tuple[str, ...]) -> Iterator[None]:
+    def _tracked(self, results: bool) -> Iterator[None]:
         succeeded = False
         try:
             with self._cleanup:
                 yield
             succeeded = True
         finally:
-            self.tracker.finish(succeeded, files)
+            self.tracker.finish(succeeded, self._results() if results else [])
+
+    def _results(self) -> list[Location]:
+        """From the stages' own folders, as the files at the top may be the user's."""
+        workspace = self.workspace
+        made = (workspace.folder(VIEWS[n]) / n for n in RESULTS if VIEWS[n] in workspace.stages)
+        return [workspace.root / "manifest.json", *made]
 
     @contextmanager
     def trying(self, settings: Settings) -> Iterator["Run"]:

@@ -9,7 +9,7 @@ from prag_ray.runtime.threads import in_thread
 from prag_ray.runtime.training import Course, train_stages
 from prag_ray.workspace.plan import STAGES
 
-_PATIENCE = 10  # seconds that a failed or interrupted run waits for its other stages to stop
+_PATIENCE = 10  # seconds that an interrupted run waits for its other stages to stop
 
 #: By stage. Courses are trained in this order, and read no other of the steps.
 Steps = Mapping[str, Course | Callable[[Run], None]]
@@ -37,10 +37,20 @@ def side_by_side(run: Run, steps: Steps) -> None:
     try:
         while wait(lanes, 0.1).not_done and not any(f.done() and f.exception() for f in lanes):
             run.attend()
-    finally:
-        if wait(lanes, 0).not_done:
-            run.stop()
-            wait(lanes, _PATIENCE)
-    failures = [error for lane in lanes if lane.done() and (error := lane.exception())]
+    except Exception:
+        _stop(run, lanes, None)
+        raise
+    except BaseException:
+        _stop(run, lanes, _PATIENCE)
+        raise
+    _stop(run, lanes, None)
+    failures = [error for lane in lanes if (error := lane.exception())]
     if failures:
         raise min(failures, key=lambda error: isinstance(error, Stopped))
+
+
+def _stop(run: Run, lanes: list[Future[None]], seconds: float | None) -> None:
+    """A stage stops when one of its shards ends."""
+    if wait(lanes, 0).not_done:
+        run.stop()
+        wait(lanes, seconds)

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from importlib import import_module
 from itertools import starmap
 from pathlib import Path
@@ -13,11 +13,13 @@ from typing import Any
 
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError, cause
-from prag_ray.runtime.own_store import ARTIFACTS, DATABASE, bring_along
+from prag_ray.runtime.environment import REAL_HOME
+from prag_ray.runtime.own_store import ARTIFACTS, DATABASE, bring_along, logged_files
 from prag_ray.workspace.settings import Settings
 from prag_ray.workspace.workspace import Workspace
 
 EXPERIMENT = "prag-ray"
+QUOTING = ("report.html", "comparison")  # the files of a run that quote reviews
 
 
 class Tracker:
@@ -31,7 +33,9 @@ class Tracker:
     ) -> None:
         self._root, self._settings, self._warn = workspace.root, settings, warn
         self._homes = {str(self._root), *workspace.manifest.get("homes", ())}
-        self._data = _data_of(workspace.manifest)
+        self._data = {_data_of(workspace.manifest), workspace.manifest.get("first_reviews")} - {
+            None
+        }
         self._client: Any = None
         self._run = ""
         self._failed, self._queue = False, ThreadPoolExecutor(1)
@@ -68,8 +72,12 @@ class Tracker:
         """
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-        ours = {str(self._root)}
+        ours, root = {str(self._root)}, self._root
         try:
+            elsewhere = os.environ.get("MLFLOW_TRACKING_URI") and root.is_local
+            for folder in logged_files(Path(root.path)) if elsewhere else ():
+                for name in QUOTING:  # from before a server was named
+                    Location.of(folder / name).remove()
             client, _ = self.started()
             for home, runs in self._runs_by_home().items():
                 files = [
@@ -81,7 +89,7 @@ class Tracker:
                 ours.add(home)
                 for of_run in files:
                     for file in of_run.list_artifacts():
-                        if file.path in ("report.html", "comparison"):
+                        if file.path in QUOTING:
                             of_run.delete_artifacts(file.path)
         except Exception as error:
             self._warn(f"reports in MLflow may still quote erased reviews: {cause(error)}")
@@ -97,16 +105,23 @@ class Tracker:
         return homes
 
     def _is_ours(self, home: str, runs: Sequence[Any]) -> bool:
-        """Whether this workspace stands there, or was moved from there. A copy gets a warning."""
+        """Whether this workspace stands there, or is known to have been moved from there.
+
+        Any other that has had the same reviews gets a warning.
+        """
         local = self._root.is_local and "://" not in home
         if home == str(self._root) or (local and Location.of(home).is_same(self._root)):
             return True
-        if home not in self._homes and not self._read_our_reviews(runs):
+        if home in self._homes:
+            with suppress(UserError, OSError):
+                if not Workspace(home).stages:
+                    return True
+        elif not self._read_our_reviews(runs):
             return False
-        with suppress(UserError, OSError):
-            if not Workspace(home).stages:
-                return True
-        self._warn(f"the reports of {home} in MLflow may quote erased reviews. Erase there too")
+        self._warn(
+            f"the reports of {home} in MLflow may quote erased reviews. Erase them in that "
+            "workspace too or, if it is gone, delete its runs"
+        )
         return False
 
     def _read_our_reviews(self, runs: Sequence[Any]) -> bool:
@@ -114,15 +129,15 @@ class Tracker:
         for files in runs:
             with suppress(Exception), tempfile.TemporaryDirectory() as scratch:
                 manifest = Location.of(files.download_artifacts("manifest.json", scratch))
-                return _data_of(manifest.read_json()) == self._data
+                return _data_of(manifest.read_json()) in self._data
         return False
 
-    def finish(self, succeeded: bool, files: Sequence[str]) -> None:
-        """Attaches those files of the workspace, and ends the run."""
+    def finish(self, succeeded: bool, files: Sequence[Location]) -> None:
+        """Attaches the files, and ends the run."""
         if self._queue.submit(lambda: self._run).result():
-            for name in (name for name in files if (self._root / name).exists()):
+            for file in files:
                 with suppress(OSError, UnicodeError):
-                    self.attach(self._root / name, name)
+                    self.attach(file, file.name)
             status = "FINISHED" if succeeded else "FAILED"
             self._send(lambda: self._client.set_terminated(self._run, status))
         self._queue.shutdown()
@@ -131,8 +146,10 @@ class Tracker:
         def guarded() -> None:
             try:
                 if not self._failed:
-                    self._start()
-                    call()
+                    # A server's credentials may be in HOME.
+                    with REAL_HOME if os.environ.get("MLFLOW_TRACKING_URI") else nullcontext():
+                        self._start()
+                        call()
             except Exception as error:  # tracking must never cost the run
                 self._failed = True
                 self._warn(f"MLflow is not recording this run: {cause(error)}")

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from prag_ray.serve.meters import Meters
 from prag_ray.serve.schemas import MAX_BODY
-from prag_ray.serve.uploads import STALLED, uploaded
+from prag_ray.serve.uploads import SECONDS, uploaded
 
 KEYED = ("/v1/", "/metrics")
 QUEUED = ("/v1/recommend", "/v1/explain")
@@ -26,8 +26,10 @@ def error(status: int, message: str, headers: Mapping[str, str] | None = None) -
     return Response(body, status, headers, "application/json")
 
 
-def stalled() -> Response:
-    return error(408, STALLED, {"Connection": "close"})
+def unfinished(status: int) -> Response:
+    """For a body that `uploaded` has given up on."""
+    late = f"The body did not arrive within {SECONDS:g} seconds. Send it again."
+    return error(status, late if status == 408 else BUSY, AGAIN | {"Connection": "close"})
 
 
 class Traffic:
@@ -62,8 +64,10 @@ class Guard:
         path = scope["path"].removeprefix(scope["root_path"])
         queue, refusal = path if path in QUEUED else None, self._refusal(scope, path)
         if queue and not refusal:
-            whole = await uploaded(receive)
-            receive, refusal = whole or receive, self._refusal(scope, path) if whole else stalled()
+            if isinstance(whole := await uploaded(receive), int):
+                refusal = unfinished(whole)
+            else:
+                receive, refusal = whole, self._refusal(scope, path)
         app = refusal or self._app
         self._traffic.open[queue] += 1
         try:

@@ -7,7 +7,7 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from prag_ray.serve.guard import AGAIN, BUSY, QUEUED, error, stalled
+from prag_ray.serve.guard import AGAIN, BUSY, QUEUED, error, unfinished
 from prag_ray.serve.uploads import uploaded
 
 FEWEST, GROWTH = 8, 0.1  # open requests; and how many more each answer allows
@@ -58,7 +58,9 @@ def _buffered(app: ASGIApp) -> ASGIApp:
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         whole = await uploaded(receive) if scope.get("path") in QUEUED else receive
-        await (app if whole else stalled())(scope, whole or receive, send)
+        if isinstance(whole, int):
+            return await unfinished(whole)(scope, receive, send)
+        return await app(scope, whole, send)
 
     return answer
 

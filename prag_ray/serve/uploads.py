@@ -8,19 +8,27 @@ from starlette.types import Message, Receive
 from prag_ray.serve.schemas import MAX_BODY
 
 SECONDS = 30.0
-STALLED = f"The body did not arrive within {SECONDS:g} seconds. Send it again."
+MAX_UNFINISHED = 64 * MAX_BODY  # bytes of all the bodies that are still arriving
+
+_unfinished: dict[object, int] = {}
 
 
-async def uploaded(receive: Receive) -> Receive | None:
-    """Gives the body again, or None if it has stalled. It stops reading once past the limit."""
-    body = bytearray()
-    message: Message = {"more_body": True}
+async def uploaded(receive: Receive) -> Receive | int:
+    """Gives the body again, or else a status. It stops reading once past the limit."""
+    body, own = bytearray(), object()
     try:
         async with asyncio.timeout(SECONDS):
-            while message.get("more_body") and len(body) <= MAX_BODY:
+            while True:
                 body += (message := await receive()).get("body", b"")
+                if not message.get("more_body") or len(body) > MAX_BODY:
+                    break
+                _unfinished[own] = len(body)
+                if body and sum(_unfinished.values()) > MAX_UNFINISHED:
+                    return 429
     except TimeoutError:
-        return None
+        return 408
+    finally:
+        _unfinished.pop(own, None)
     held = deque([{**message, "body": bytes(body)}])
 
     async def again() -> Message:

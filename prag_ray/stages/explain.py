@@ -99,9 +99,15 @@ def _explainer(
 ) -> Callable[[int], Counter[str]]:
     explainer = stored.load(device, threads)
 
+    def save() -> int:
+        """A job's model may be gone, with reviews that have been erased and must not be stored."""
+        if not stored.keywords.exists():
+            raise FileNotFoundError(str(stored.keywords))
+        return explainer.wordings.save()
+
     def probe(requests: list[Request], rows: slice) -> None:
         explainer.explain(requests[rows])
-        explainer.wordings.save()
+        save()
 
     def work(shard: int) -> Counter[str]:
         counts = Counter[str]()
@@ -127,7 +133,7 @@ def _explainer(
                 )
                 for name in asked.column_names[2:]:
                     answers = answers.append_column(asked.field(name), asked[name])
-                counts["worded"] += explainer.wordings.save()
+                counts["worded"] += save()
                 file.write_table(answers)
             counts["pairs"] += len(asked)
             written = file.read_table(["kind", "reason"]).to_pydict()
@@ -149,5 +155,7 @@ def _test_bundles(corpus: Corpus, out: Location, shard: int) -> Iterator[tuple[L
 
 
 def _file_bundles(out: Location, shard: int) -> Iterator[tuple[Location, pa.Table]]:
-    for bundle in (out / "asked" / str(shard)).children():
+    if not (bundles := (out / "asked" / str(shard)).children()):
+        raise FileNotFoundError(str(out / "asked" / str(shard)))
+    for bundle in bundles:
         yield out / "answered" / bundle.name, bundle.read_table()

@@ -26,7 +26,8 @@ def first_damaged(folder: Location) -> Location | None:
     for name in listed.keys() - found.keys():
         return folder / name
     for name, size in found.items():
-        if (folder.is_local or size != listed.get(name)) and not is_whole(folder / name):
+        doubtful = folder.is_local or size != listed.get(name)
+        if size < listed.get(name, 0) or (doubtful and not is_whole(folder / name)):
             return folder / name
     return None if found or has_inventory(folder) else folder
 

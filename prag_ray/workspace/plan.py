@@ -52,7 +52,7 @@ STAGES = {
 }
 #: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
 JOBS, SYSTEMS, TRAINING = "jobs", "systems", "training"
-WORK = (JOBS, SYSTEMS, TRAINING, "pairs", "lists")  # the last two held the first release's jobs
+WORK = (SYSTEMS, TRAINING, "pairs", "lists")  # the last two held the first release's jobs
 #: The stages that make up each model.
 MODELS = {
     "explainer": Stage(

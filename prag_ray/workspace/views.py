@@ -63,6 +63,8 @@ class Views:
         try:
             for path, file in new.items() if root.is_local else ():
                 file.copy_to(drafts / path)
+            if due and "files" not in self._note:  # after the commit, they could not be told
+                self._file.write_json(self._note | {"files": self._signed})
             yield
             if due:
                 both = {path: self._signed.get(path, []) + own for path, own in signed.items()}

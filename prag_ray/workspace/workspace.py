@@ -13,7 +13,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.errors import Damaged, UserError
 from prag_ray.workspace.inventory import first_damaged, has_inventory, take_inventory
 from prag_ray.workspace.lease import exclusive
-from prag_ray.workspace.plan import MODELS, STAGES, VIEWS, WORK, recipe
+from prag_ray.workspace.plan import JOBS, MODELS, STAGES, VIEWS, WORK, recipe
 from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.views import Sources, Views
 
@@ -52,7 +52,8 @@ class Workspace:
     `models` names the last complete set of stages of each of `MODELS`, with its settings. Those
     folders stay while a rerun replaces them one by one, so readers always have a whole model.
 
-    It may also hold `homes`, where the workspace has stood; `repairs`, which gives a stage that
+    It may also hold `homes`, where the workspace has stood; `first_reviews`, the hash of its
+    reviews when it began to note them; `repairs`, which gives a stage that
     had a damaged file a new fingerprint; and `due` and `erasing`, what an update has yet to do.
     """
 
@@ -68,6 +69,12 @@ class Workspace:
     @property
     def stages(self) -> dict[str, dict[str, Any]]:
         return self.manifest["stages"]
+
+    @property
+    def edition(self) -> str:
+        """Starts the names of jobs' folders. It changes with the models' reviews and events."""
+        models = self.manifest["models"].values()
+        return digest(sorted(m["stages"].get("ingest") or m["stages"]["events"] for m in models))
 
     def settings(
         self, config: str | None = None, changes: Mapping[str, Any] | None = None
@@ -210,6 +217,8 @@ class Workspace:
 
     def _inspect(self) -> None:
         """Notes where the workspace stands, and which of its stages are damaged."""
+        if "homes" not in self.manifest and (ingested := self.stages.get("ingest")):
+            self.manifest["first_reviews"] = ingested["inputs"]["reviews"]
         if str(self.root) not in (homes := self.manifest.setdefault("homes", [])):
             homes.append(str(self.root))
         self.damaged = {}
@@ -217,7 +226,7 @@ class Workspace:
             if file := first_damaged(folder := self.folder(stage)):
                 self.damaged[stage] = file  # under a new fingerprint, it and all after it are due
                 self.manifest.setdefault("repairs", {})[stage] = digest(folder.name)
-            elif not has_inventory(folder):
+            if folder.exists() and not has_inventory(folder):
                 take_inventory(folder)
         if file := self.damaged.get("erased"):
             raise UserError(
@@ -265,6 +274,10 @@ class Workspace:
                 self._sweep(folder.name)
             elif folder.name in WORK and erasing:
                 folder.remove()
+        for home in (self.root / "stages" / JOBS).children() if erasing else ():
+            for job in home.children():
+                if not job.name.startswith(self.edition):  # the others have read no erased review
+                    job.remove()
 
     def _drop(self, stage: str) -> None:
         """Takes the stage, and those built on it, out of the manifest."""

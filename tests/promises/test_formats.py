@@ -2,12 +2,16 @@
 
 import json
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import prag_ray
+from prag_ray.data.storage.location import Location
+from prag_ray.runtime.own_store import bring_along
 from prag_ray.serve.following import Origin
 from prag_ray.workspace.workspace import FORMAT, Workspace
 
@@ -88,3 +92,39 @@ def test_an_example_names_no_machines_folder(example):
     assert len(files) > 100
     for folder in (b"/tmp/", b"/home/", b"/root/", b"/Users/"):
         assert [file for file in files if folder in file.read_bytes()] == []
+
+
+def test_a_first_commit_that_is_killed_before_its_views_leaves_them_ours(
+    example, prag, monkeypatch
+):
+    Path("titles.csv").write_text("item,title\nalder-tent,Renamed\n")
+    write = Location.write_json
+
+    def killed(file, value):
+        write(file, value)
+        if file.name == "manifest.json":
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Location, "write_json", killed)
+        assert prag("ingest", "ws", "--items", "titles.csv")[0] != 0
+    assert prag("ingest", "ws")[0] == 0
+    assert pq.read_table("ws/items")["title"].drop_null().to_pylist() == ["Renamed"]
+
+
+def test_files_that_a_moved_workspace_logged_at_its_old_place_are_still_found(example):
+    old, run = example / "old", "0" * 32
+    (old / "mlflow" / run).mkdir(parents=True)
+    with closing(sqlite3.connect("ws/mlflow.db")) as store:
+        script = "\n".join(store.iterdump()).replace("/former/ws", str(old))
+    Path("ws/mlflow.db").unlink()
+    with closing(sqlite3.connect("ws/mlflow.db")) as store:
+        store.executescript(script)
+        with store:
+            stray = f"{old.as_uri()}/mlflow/{run}/artifacts"
+            columns = "run_uuid, experiment_id, artifact_uri"
+            store.execute(f"INSERT INTO runs ({columns}) VALUES (?, 1, ?)", (run, stray))
+            store.execute("INSERT INTO tags VALUES ('workspace', ?, ?)", (f"{example}/ws", run))
+        bring_along(example / "ws")
+        places = {uri for (uri,) in store.execute("SELECT artifact_uri FROM runs")}
+    assert {uri for uri in places if not uri.startswith((example / "ws").as_uri())} == {stray}

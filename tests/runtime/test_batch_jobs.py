@@ -1,5 +1,7 @@
 """A batch job reads the last whole model, beside a writer and beside other jobs."""
 
+import shutil
+
 import pyarrow.parquet as pq
 import pytest
 
@@ -29,6 +31,7 @@ def test_jobs_run_beside_a_writer_and_each_other(recommend, prag, copy, tmp_path
     others = []
 
     def run_others():
+        Workspace(copy).sweep(erasing=True)  # as when an erasure is repeated
         others.append(recommend("first"))
         pairs = ("--pairs", tmp_path / "sessions.csv", "--to", tmp_path / "second")
         others.append(prag("explain", copy, *pairs, "--set", "compute.actors=2"))
@@ -60,8 +63,7 @@ def test_a_job_whose_model_is_replaced_starts_again(recommend, prag, copy, tmp_p
 
     def replace():
         assert prag("ingest", copy, "--items", titles)[0] == 0
-        with (workspace := Workspace(copy)).writing():
-            workspace.sweep(erasing=True)
+        shutil.rmtree(copy / "stages/jobs")
 
     before_writing(monkeypatch, replace)
     status, printed = recommend("out")

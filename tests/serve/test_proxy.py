@@ -60,3 +60,19 @@ def test_without_the_proxy_a_stalled_upload_holds_no_place_and_times_out(monkeyp
 
     asyncio.run(ask())
     assert statuses == [200, 408]
+
+
+def test_unfinished_uploads_hold_only_so_much_and_a_whole_one_passes(monkeypatch):
+    monkeypatch.setattr(uploads, "SECONDS", 0.05)
+    monkeypatch.setattr(uploads, "MAX_UNFINISHED", 25)
+
+    def client(more):
+        queue = asyncio.Queue()
+        queue.put_nowait({"body": b"x" * 10, "more_body": more})
+        return uploads.uploaded(queue.get)
+
+    async def ask():
+        return await asyncio.gather(*map(client, (True, True, True, False)))
+
+    *statuses, whole = asyncio.run(ask())
+    assert (statuses, callable(whole)) == ([408, 408, 429], True)

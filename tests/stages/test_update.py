@@ -167,5 +167,15 @@ def test_a_tracking_server_forgets_the_reports_of_a_moved_workspace(
         del workspace.manifest["homes"]
     warnings = []
     Tracker(workspace, workspace.settings(), warnings.append).delete_reports()
-    assert [len(client.list_artifacts(run.info.run_id)) for run in runs] == [2, 1]
-    assert ["twin" in warning for warning in warnings] == [True] * (not remembered)
+    assert [len(client.list_artifacts(run.info.run_id)) for run in runs] == [2, 2 - remembered]
+    named = [name for name in ("twin", "old") for text in warnings if f"/{name} in" in text]
+    assert named == ([] if remembered else ["twin", "old"])
+
+
+def test_reports_from_before_a_server_was_named_are_deleted(shop, tmp_path, monkeypatch):
+    workspace = Workspace(folder := shutil.copytree(shop, tmp_path / "ws"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/server.db")
+    [report] = folder.glob("mlflow/*/artifacts/report.html")
+    Tracker(workspace, workspace.settings(), print).delete_reports()
+    assert (report.exists(), report.with_name("metrics.json").exists()) == (False, True)
