@@ -35,7 +35,10 @@ def edit(
     max_doubt: float,
     outcomes: dict[Attempt, str],
 ) -> list[Shown | None]:
-    """Works in rounds, each of which tries one new point for every pair that still has none.
+    """Works in rounds, each of which words one new point for every pair that still has none.
+
+    A round first passes over all doubted points, as a batch of one costs the reader nearly as
+    much as a batch of ten.
 
     `outcomes` remembers the text of each attempt, which is empty if it failed.
     """
@@ -53,9 +56,18 @@ def edit(
                 break
         return None
 
+    def promising(pairs: list[int]) -> dict[int, Attempt]:
+        found: dict[int, Attempt] = {}
+        while attempts := {pair: a for pair in pairs if (a := next_new(pair))}:
+            passed = _screened(list(dict.fromkeys(attempts.values())), wordings, max_doubt)
+            found |= {pair: a for pair, a in attempts.items() if a in passed}
+            outcomes.update({a: "" for a in attempts.values() if a not in passed})
+            pairs = [pair for pair in attempts if pair not in found]
+        return found
+
     waiting = list(queues)
-    while attempts := {pair: a for pair in waiting if (a := next_new(pair))}:
-        texts = _try(list(dict.fromkeys(attempts.values())), wordings, max_doubt)
+    while attempts := promising(waiting):
+        texts = _try(list(dict.fromkeys(attempts.values())), wordings)
         for pair, attempt in attempts.items():
             outcomes[attempt] = texts.get(attempt, "")
             if attempt in texts:
@@ -91,14 +103,17 @@ def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
     return (Attempt(p, s) for s in standards for p in points if p.quality >= s.quality)
 
 
-def _try(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> dict[Attempt, str]:
-    """The texts of the attempts that succeed. Each test sees only what passed the cheaper ones."""
-    foreign = [a for a in attempts if not a.point.rewordable]
+def _screened(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> set[Attempt]:
+    """Those that the reader does not doubt."""
     known = [a for a in attempts if a.point.rewordable]
     doubts = zip(known, wordings.doubts([a.point for a in known]), strict=True)
-    left = foreign + [a for a, doubt in doubts if doubt <= a.standard.doubt * max_doubt]
-    named = wordings.named([(a.point.shard, a.point.citations[0]) for a in left])
-    leads = {a: a.point.evidence[0] for a, name in zip(left, named, strict=True) if not name}
+    return set(attempts) - {a for a, doubt in doubts if doubt > a.standard.doubt * max_doubt}
+
+
+def _try(attempts: list[Attempt], wordings: Wordings) -> dict[Attempt, str]:
+    """The texts of the attempts that succeed. Each test sees only what passed the cheaper ones."""
+    named = wordings.named([(a.point.shard, a.point.citations[0]) for a in attempts])
+    leads = {a: a.point.evidence[0] for a, name in zip(attempts, named, strict=True) if not name}
 
     known = [a for a in leads if a.point.rewordable]
     drafts = dict(zip(known, wordings.drafts([a.point for a in known]), strict=True))
@@ -111,7 +126,7 @@ def _try(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> dict[
     passed = wordings.passed([a.point for a in worded], list(worded.values()))
     worded = dict(compress(worded.items(), passed))
     quoted = _fluent({a: (leads[a], None) for a in known if a not in worded}, wordings)
-    return {a: leads[a] for a in foreign if a in leads} | worded | quoted
+    return {a: lead for a, lead in leads.items() if not a.point.rewordable} | worded | quoted
 
 
 def _fluent(
