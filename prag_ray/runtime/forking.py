@@ -82,6 +82,8 @@ def prepare(stage: str) -> None:
     joining = os.environ.get("RAY_ADDRESS") or os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR")
     safe = sys.platform == "linux" and not any(Path("/dev", n).exists() for n in _GPU_DEVICES)
     if safe and not (running or joining or _waiting):
+        while _in_use:  # its Ray has been shut down
+            _in_use.pop().close()
         _waiting.append(Forker([f"prag_ray.stages.{stage}"]))
 
 

@@ -1,4 +1,4 @@
-"""Counts the deaths of actors on a shard, and finds the rows that cause them."""
+"""Counts the deaths of workers on a shard, and finds the rows that cause them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ MOST_ASIDE = 5  # of a shard's rows; with more, the rows are not the cause
 
 
 class Quarantine:
-    """One shard's record, in a file that outlives its actors."""
+    """One shard's record, in a file that outlives its workers."""
 
     def __init__(self, out: Location, shard: int) -> None:
         self._file = out / "tries" / str(shard)

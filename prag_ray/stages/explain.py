@@ -35,7 +35,8 @@ SUMMARY = (
 
 
 def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
-    if run.settings.explain.by_points and not run.workspace.settings().explain.by_points:
+    if run.settings.explain.by_points and "points" not in run.workspace.stages:
+        run.require("marginal", "keywords")
         find_points(run)  # the paper's method has done without them
 
     def work(reads: Snapshot, out: Location) -> Counts:

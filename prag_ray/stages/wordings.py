@@ -9,7 +9,7 @@ from prag_ray.encode.config import Device
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.wording.memo import carry_memos
-from prag_ray.workspace.workspace import results_in
+from prag_ray.workspace.folder import results_in
 
 
 def clear_old_wordings(run: Run) -> None:

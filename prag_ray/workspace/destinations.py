@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,7 +13,9 @@ from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.output import is_csv
 from prag_ray.errors import UserError
 from prag_ray.explain.explanation import EXPLANATIONS
-from prag_ray.workspace.workspace import is_reserved, require_lasting
+from prag_ray.workspace.folder import OWN, require_lasting
+from prag_ray.workspace.plan import VIEWS
+from prag_ray.workspace.workspace import Workspace
 
 LISTS = pa.schema(
     {"session": pa.string(), "rank": pa.int32(), "item": pa.string(), "score": pa.float64()}
@@ -48,7 +51,7 @@ def check_destination(
         for file in source.files()
     ):
         raise refuse("that is the input")
-    if is_reserved(destination):
+    if _is_reserved(destination):
         raise refuse("a workspace keeps its own files there")
     require_lasting(destination)
     if is_csv(destination):
@@ -68,6 +71,15 @@ def check_new_csv(given: Location, flag: str) -> Location:
     if given.resolved().exists() or not is_csv(given):
         raise UserError(f"{flag} {given}: give a new file that ends in .csv, so no work is lost.")
     return check_destination(given, flag=flag)
+
+
+def _is_reserved(place: Location) -> bool:
+    """Whether some workspace keeps its own files at, or above, that place."""
+    for entry in place.ancestry():
+        with suppress(UserError, OSError):
+            if entry.name.lower() in (*VIEWS, *OWN) and Workspace(entry.parent.uri).stages:
+                return True
+    return False
 
 
 def _is_our_csv(file: Location) -> bool:

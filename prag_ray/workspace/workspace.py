@@ -1,16 +1,15 @@
 """A workspace: immutable stage folders, the manifest that commits them, and the users' view."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
-from itertools import takewhile
 from typing import Any
 
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import Damaged, UserError
+from prag_ray.workspace.folder import require_lasting, results_in, take_folder
 from prag_ray.workspace.inventory import first_damaged, has_inventory, take_inventory
 from prag_ray.workspace.lease import exclusive
 from prag_ray.workspace.plan import JOBS, MODELS, STAGES, VIEWS, WORK, recipe
@@ -18,32 +17,6 @@ from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.views import Sources, Views
 
 FORMAT = 1
-
-_FINGERPRINT = re.compile(r"[0-9a-f]{16}")
-#: What a run may write at the top of a workspace, beside the views.
-_OWN = ("stages", "ray.log", "mlflow.db", "mlflow", "manifest.json", ".leases", ".lock")
-
-
-def results_in(folder: Location) -> list[Location]:
-    """The entries that are named as a run names its results. Any other is not ours."""
-    return [entry for entry in folder.children() if _FINGERPRINT.fullmatch(entry.name)]
-
-
-def is_reserved(place: Location) -> bool:
-    """Whether some workspace keeps its own files at, or above, that place."""
-    for entry in place.ancestry():
-        with suppress(UserError, OSError):
-            if entry.name.lower() in (*VIEWS, *_OWN) and Workspace(entry.parent.uri).stages:
-                return True
-    return False
-
-
-def require_lasting(place: Location) -> None:
-    if place.is_local and "/runtime_resources/working_dir_files/" in place.path:
-        raise UserError(
-            f"{place.name}: a job's own folder is deleted when the job ends. "
-            "Give an object store's URI, or an absolute path on a shared disk."
-        )
 
 
 class Workspace:
@@ -190,14 +163,7 @@ class Workspace:
         """Creates the workspace if need be, and keeps other writers out of it."""
         require_lasting(root := self.root)
         manifest = root / "manifest.json"
-        taken = [name for name in (*VIEWS, "stages") if (root / name).exists()]
-        if taken and not manifest.exists():
-            raise UserError(
-                f"{root}: not a workspace, and a run would replace its '{taken[0]}'. "
-                "Name a new or empty folder."
-            )
-        new_files = [root / name for name in _OWN if not (root / name).exists()]
-        new_folders = list(takewhile(lambda folder: not folder.exists(), root.ancestry()))
+        restore = None if manifest.exists() else take_folder(root)
         refusal = f"{root}: another run is writing here. Wait for it to end."
         with exclusive(root, refusal) as self._check_lease:
             self._read()
@@ -207,12 +173,9 @@ class Workspace:
                 self._inspect()
                 yield
             except (UserError, OSError):
-                if manifest in new_files and not Workspace(root.uri).stages:
+                if restore and not Workspace(root.uri).stages:
                     self._check_lease()
-                    for file in new_files:
-                        file.remove()
-                    for folder in new_folders:
-                        folder.remove_if_empty()
+                    restore()
                 raise
 
     def _inspect(self) -> None:
