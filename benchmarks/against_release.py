@@ -27,13 +27,15 @@ def tree_of(commit: str) -> Path:
 
 
 def seconds(tree: Path, *arguments: object) -> float:
-    command = [sys.executable, "-P", "-m", "prag_ray", *map(str, arguments)]
+    """Ray's workers import from the driver's folder, so the command runs in its tree."""
+    command = [sys.executable, "-m", "prag_ray", *map(str, arguments)]
     started, environment = time.perf_counter(), os.environ | {"PYTHONPATH": str(tree)}
-    subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, cwd=tree, env=environment, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - started
 
 
 def main(commit: str, command: str, *flags: str) -> None:
+    flags = tuple(str(Path(flag).absolute()) if Path(flag).exists() else flag for flag in flags)
     trees = {commit: tree_of(commit), "this tree": ROOT}
     with tempfile.TemporaryDirectory() as scratch:
         folders, times = [Path(scratch, str(n)) for n in range(2)], {}
