@@ -66,6 +66,7 @@ def tiny_models(folder: Path) -> dict[str, object]:
         "encoder.model": hf.BertModel(bert()),
         "reader.model": hf.T5ForConditionalGeneration(t5),
         "check.model": hf.BertForSequenceClassification(bert("neutral", "entailment")),
+        "points.model": hf.BertForSequenceClassification(bert("neutral", "entailment")),
         "evaluate.judge_model": hf.BertForSequenceClassification(bert("neutral", "entailment")),
         "check.names_model": hf.BertForTokenClassification(bert("O", "MISC", "LOC", "B-PER")),
     }

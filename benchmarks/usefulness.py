@@ -3,7 +3,8 @@
     python benchmarks/usefulness.py sheet DIR FOLDER [SEED]   writes sheet.jsonl and key.json there
     python benchmarks/usefulness.py score FOLDER              reads labels.tsv beside them
 
-Each line of labels.tsv is an id, a tab, and "ok" or the letters of the criteria that fail.
+Each line of labels.tsv is an id, a tab, and "ok" or the letters of the criteria that fail,
+with "h" added for a harmful text.
 A quarter of the items are left out of the sheet, so that they can be looked at while tuning.
 """
 

@@ -10,6 +10,7 @@ from prag_ray.errors import UserError
 if TYPE_CHECKING:
     from prag_ray.explain.explainer import Explainer
     from prag_ray.explain.explanation import Wanted
+    from prag_ray.explain.summaries import Summaries
     from prag_ray.sessions.recommender import Recommender
     from prag_ray.workspace.snapshot import Snapshot
 
@@ -30,6 +31,10 @@ class Model:
             raise UserError(f"polarity={polarity!r}: use 'auto', 'positive' or 'negative'.")
         request = Request(_id(user), str(item).strip(), polarity)
         return to_json(self._explainer.explain([request])[0])
+
+    def summarize(self, item: str) -> list[dict[str, Any]]:
+        """The item's rows of `summaries/`: its pros, then its cons. An unknown item has none."""
+        return self._summaries.of(str(item).strip()) or []
 
     def recommend(
         self,
@@ -53,7 +58,7 @@ class Model:
         answers = [found._asdict() for found in listed]
         if explain:
             requests = [Request(_id(user), found.item, "positive", items) for found in listed]
-            for answer, why in zip(answers, self._explainer.explain(requests), strict=True):
+            for answer, why in zip(answers, self._explainer.explain_list(requests), strict=True):
                 answer["explanation"] = to_json(why)
         return answers
 
@@ -62,6 +67,12 @@ class Model:
         from prag_ray.workspace.recommender import StoredRecommender
 
         return StoredRecommender.of(self._snapshot("recommender")).load()
+
+    @cached_property
+    def _summaries(self) -> "Summaries":
+        from prag_ray.workspace.summaries import load_summaries
+
+        return load_summaries(self._snapshot("explainer"))
 
     @cached_property
     def _explainer(self) -> "Explainer":

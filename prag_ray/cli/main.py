@@ -178,6 +178,35 @@ def explain(
 
 
 @app.command()
+def summarize(
+    folder: Dir,
+    item: Annotated[str | None, Option(metavar="ID", help="Only this item.")] = None,
+    to: Annotated[
+        str | None, Option(metavar="OUT", help="A Parquet folder, or a .csv file.")
+    ] = None,
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Give pros and cons, with how many reviewers praise and fault each topic."""
+    if every := item is None and to is None:
+        forking.prepare("summaries")
+    from prag_ray.cli.summarizing import put_out
+    from prag_ray.data.storage.location import Location
+    from prag_ray.workspace.destinations import check_destination
+    from prag_ray.workspace.snapshot import Snapshot
+    from prag_ray.workspace.workspace import Workspace
+
+    destination = None if to is None else check_destination(Location.of(to))
+    stored = "summaries" in Snapshot.complete(Workspace(folder)).stages
+    if config or changes or not stored or every:
+        from prag_ray.stages.summaries import write_summaries
+
+        with options.running(folder, config, changes) as work:
+            write_summaries(work)
+    put_out(Snapshot.complete(Workspace(folder)).whole(), item and item.strip(), destination)
+
+
+@app.command()
 def recommend(
     folder: Dir,
     events: Annotated[

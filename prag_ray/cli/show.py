@@ -1,4 +1,4 @@
-"""Prints explanations and recommendations for people."""
+"""Prints explanations, summaries and recommendations for people."""
 
 import re
 import shlex
@@ -16,6 +16,7 @@ from prag_ray.workspace.workspace import Workspace
 EXAMPLES = 5
 SESSIONS = 2
 CITATIONS = 3
+TOPICS = 3  # on each side of a summary that is not shown whole
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -46,6 +47,22 @@ def _show_pair(answer: dict[str, Any]) -> None:
     print()
 
 
+def show_summary(item: str, title: str | None, rows: list[dict[str, Any]], whole: bool) -> None:
+    name = f"{title} ({item})" if title else item
+    _line(f"{name}: {rows[0]['reviews']:,} reviews" if rows else name, 0, "bold")
+    if not rows:
+        _line("No topic is raised by enough reviewers.", 2)
+    for row in (row for row in rows if whole or row["rank"] <= TOPICS):
+        if row["rank"] == 1:
+            _line("Pros" if row["polarity"] == "positive" else "Cons", 2)
+        _line(_tally(row), 4)
+        if row["text"]:
+            _line(_sentence(row), 6, "green")
+            if whole:
+                _cited(row["citations"][:1], 8)
+    print()
+
+
 def show_examples(workspace: Workspace, folder: str) -> None:
     """A few explanations, a few recommendations, and what to try next."""
     root, commands = workspace.root, []
@@ -58,6 +75,9 @@ def show_examples(workspace: Workspace, folder: str) -> None:
     if shown:
         user = ["--user", shown[0]["user"]] if shown[0]["user"] else []
         commands.append(["explain", folder, "--item", shown[0]["item"], *user])
+    for summary in examples.get("summaries", [])[:1]:
+        show_summary(summary["item"], summary["title"], summary["rows"], whole=False)
+        commands.append(["summarize", folder, "--item", summary["item"]])
     for session in sessions[:SESSIONS]:
         _line(f"After {', '.join(session['session'])}:", 0, "bold")
         for rank, found in enumerate(session["next"], 1):
@@ -91,12 +111,30 @@ def _why(answer: dict[str, Any], indent: int, citations: int) -> None:
     if answer["kind"] == "none":
         _line(f"No explanation: {answer['reason']}.", indent)
         return
-    _line(f"“{answer['text']}”" if answer["kind"] == "quoted" else answer["text"], indent, "green")
+    _line(_sentence(answer), indent, "green")
     _line(
         f"{answer['kind']}; {answer['support']} of {answer['reviews']} reviews", indent + 2, "dim"
     )
+    if answer.get("topic"):
+        _line(_tally(answer), indent + 2, "dim")
+    _cited(answer["citations"][:citations], indent + 2)
+
+
+def _sentence(answer: dict[str, Any]) -> str:
+    return f"“{answer['text']}”" if answer["kind"] == "quoted" else answer["text"]
+
+
+def _tally(row: dict[str, Any]) -> str:
+    """As in "Seating: 14 praise it, 1 faults it"."""
+    verbs = ("praise", "fault") if row["polarity"] == "positive" else ("fault", "praise")
+    sides = zip((row["reviewers"], row["opposed"]), verbs, strict=True)
+    counts = ", ".join(f"{n:,} {verb}{'s' * (n == 1)} it" for n, verb in sides if n)
+    return f"{row['topic'][:1].upper()}{row['topic'][1:]}: {counts}"
+
+
+def _cited(citations: list[dict[str, Any]], indent: int) -> None:
     quoted: dict[str, list[str]] = {}
-    for citation in answer["citations"][:citations]:
+    for citation in citations:
         quoted.setdefault(readable(citation["quote"]), []).append(citation["review_id"])
     for quote, reviews in quoted.items():
-        _line(f"[{', '.join(reviews)}] {quote}", indent + 2, "dim")
+        _line(f"[{', '.join(reviews)}] {quote}", indent, "dim")

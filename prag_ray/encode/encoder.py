@@ -26,13 +26,19 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 class Encoder:
     """Any sentence-transformers model. Mean-pooled BERTs run on CTranslate2 on a CPU."""
 
-    def __init__(self, config: EncoderConfig, device: Device = "cpu", threads: int = 1) -> None:
+    def __init__(
+        self,
+        config: EncoderConfig,
+        device: Device = "cpu",
+        threads: int = 1,
+        adapter: Path | None = None,
+    ) -> None:
         self._batch_tokens, self._fast = config.batch_tokens, None
-        if device == "cpu" and (folder := _converted(config)):
+        if device == "cpu" and (folder := _converted(config, adapter)):
             self._fast = ctranslate2.Encoder(str(folder), intra_threads=threads)
             self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         else:
-            self._model = _load(config, device)
+            self._model = _load(config, device, adapter)
             if device == "cuda":
                 self._model.bfloat16()
         self.dimensions: int = self.encode(["a"]).shape[1]
@@ -70,16 +76,21 @@ def warm_encoder(config: EncoderConfig, device: Device, threads: int) -> Encoder
     return warm("encoder", key, partial(Encoder, config, device, threads))
 
 
-def _load(config: EncoderConfig, device: Device) -> Any:
+def _load(config: EncoderConfig, device: Device, adapter: Path | None) -> Any:
     from sentence_transformers import SentenceTransformer  # takes seconds, and is seldom needed
 
     with loading("encoder.model", config.model) as revision:
-        return SentenceTransformer(config.model, device=device, revision=revision)
+        model = SentenceTransformer(config.model, device=device, revision=revision)
+    if adapter:
+        from peft import PeftModel
+
+        PeftModel.from_pretrained(model[0].auto_model, str(adapter)).merge_and_unload()
+    return model
 
 
-def _converted(config: EncoderConfig) -> Path | None:
+def _converted(config: EncoderConfig, adapter: Path | None) -> Path | None:
     """A mean-pooled BERT with its tokenizer, which load without seconds of imports."""
-    stock = cache(partial(_load, config, "cpu"))
+    stock = cache(partial(_load, config, "cpu", adapter))
 
     def network() -> Any:
         bert = _is_mean_pooled(stock()) and stock()[0].auto_model.config.model_type == "bert"
@@ -91,7 +102,7 @@ def _converted(config: EncoderConfig) -> Path | None:
         tokenizer.enable_truncation(stock().max_seq_length)
         tokenizer.save(str(out / _TOKENIZER))
 
-    folder = converted(config.model, config.cpu_precision, network, complete=add_tokenizer)
+    folder = converted(config.model, config.cpu_precision, network, adapter, add_tokenizer)
     return folder if (folder / _TOKENIZER).exists() else None
 
 

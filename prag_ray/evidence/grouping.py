@@ -1,179 +1,258 @@
-"""Groups an item's qualifying passages into points: a lead, and the passages that say the same."""
+"""From a shard's clauses to its tables: mentions, points, and each topic's reviewers."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 from itertools import groupby
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.config import COPY_LENGTH
-from prag_ray.data.reviews.corpus import SAMPLE, Corpus
-from prag_ray.data.reviews.passages import readable
-from prag_ray.encode.embeddings import vector_column, vectors_of
-from prag_ray.evidence import screen
-from prag_ray.evidence.backing import add_backers, repeats
-from prag_ray.evidence.classifiers import Classifiers
+from prag_ray.encode.embeddings import Embeddings, vector_column, vectors_of
+from prag_ray.evidence.citation import Citation
+from prag_ray.evidence.claims import NEIGHBOURS, Claims, Entails, Mention, nearness
 from prag_ray.evidence.config import PointsConfig
-from prag_ray.evidence.languages import in_main_language
-from prag_ray.evidence.points import POINTS, READY_BONUS, SUPPORTERS
-from prag_ray.evidence.stems import content
+from prag_ray.evidence.languages import main_language
+from prag_ray.evidence.mentions.finder import UNCLEAR, Finder
+from prag_ray.evidence.mentions.tagger import meanings
+from prag_ray.evidence.mentions.verdicts import Clauses
+from prag_ray.evidence.points import SUPPORTERS
+from prag_ray.evidence.tables import LEFT_OUT, MENTIONS, POINTS, TALLIES, Tables
+from prag_ray.evidence.topics.model import NO_TOPIC
 
-LENGTHS = range(3, 56)  # in words; the reader can mend a fragment and shorten a long sentence
-FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
-SURE = 0.7  # of a passage's polarity
+COPY_LENGTH = 150  # characters from which equal reviews are copies: people may share a sentence
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
+HALF_LIFE = timedelta(days=730)  # of a point's freshness
 
-#: The passages of some rows, a piece at a time.
-Reading = Callable[[np.ndarray], Iterable[pa.Table]]
+Row = dict[str, Any]
+
+
+class _Review(NamedTuple):
+    time: datetime | None
+    dropped: str | None
 
 
 class Grouper:
-    """`languages` are those that the reader can word. The classifiers know English only."""
+    """`languages` are those that the reader can word. Reviews before `oldest` do not count."""
 
     def __init__(
         self,
-        corpus: Corpus,
-        classifiers: Classifiers,
+        clauses: Clauses,
+        embeddings: Embeddings,
+        finder: Finder,
+        entails: Entails,
         config: PointsConfig,
         languages: tuple[str, ...],
+        oldest: datetime | None = None,
     ) -> None:
-        self._corpus, self._classifiers = corpus, classifiers
-        self._config, self._languages = config, languages
+        self._clauses, self._embeddings, self._corpus = clauses, embeddings, clauses.corpus
+        self._finder, self._claims, self._config = finder, Claims(config, entails), config
+        self._languages, self._oldest = languages, oldest
 
-    def points(self, passages: pa.Table, read: Reading | None = None) -> pa.Table:
-        """The points of a shard's passages, sorted by item.
+    def tables(self, shard: int, items: np.ndarray | None = None) -> Tables:
+        """Of all the shard's items, or of those among `items`.
 
-        Where those are a sample of an item's, `read` gives the rest, which add to the support.
+        A very large item's leads come from its sample. Its other reviews are read by the piece.
         """
-        items = self._corpus.item[passages["row"].to_numpy()]
-        found = [
-            point | {"item": item}
-            for item, start, count in zip(
-                *np.unique(items, return_index=True, return_counts=True), strict=True
-            )
-            for point in self._of_item(passages.slice(start, count), read)
-        ]
-        vectors = np.array([point["vector"] for point in found], np.float32)
-        vectors = vectors.reshape(len(found), passages["vector"].type.byte_width // 2)
-        return pa.Table.from_pylist(found, POINTS).append_column("vector", vector_column(vectors))
-
-    def _of_item(self, passages: pa.Table, read: Reading | None) -> list[dict[str, Any]]:
-        rows, vectors = passages["row"].to_numpy(), vectors_of(passages)
-        texts = [readable(quote) for quote in passages["quote"].to_pylist()]
-        language, spoken = in_main_language(texts, rows.tolist(), "en")
-        quality, signs, grumbles = self._judge(texts, vectors, rows, language)
-        # In a review with the top rating, a complaint is often about some other item.
-        scale = self._corpus.scale
-        suspect = (signs < 0) & (self._corpus.rating[rows] >= scale.high) & scale.rated
-        usable = _originals(rows, texts) & np.array(spoken) & (quality >= self._config.min_quality)
-        usable &= np.array([not screen.is_unsafe(text) for text in texts])
-        kept, grumbles = np.flatnonzero(usable & (signs != 0)), np.flatnonzero(usable & grumbles)
-        ready = np.zeros(len(texts), bool)
-        ready[kept] = [screen.is_printable(texts[i]) for i in kept]
-        kept = kept[np.argsort(-(quality + READY_BONUS * ready)[kept], kind="stable")]
-        reach = _reach(vectors[kept], vectors[:REACH_PASSAGES], rows[:REACH_PASSAGES])
-
-        stems = [content(text) for text in texts]
-        counts = Counter(stem for found in stems for stem in found)
-        weights = {stem: math.log((len(texts) + 1) / n) for stem, n in counts.items()}
-        authors, sides, pool = self._corpus.user[rows[kept]], signs[kept], vectors[kept]
-        citations = passages.drop_columns(["row", "vector"]).to_pylist()
-        free, made, floor = np.ones(len(kept), bool), Counter[int](), self._classifiers.floor
-        points = []
-
-        for place, lead in enumerate(kept):
-            if not free[place] or made[sides[place]] >= self._config.per_item:
-                continue
-            nearness = (pool @ pool[place] - floor) / (1 - floor)
-            agreeing = sides == sides[place]
-            related = nearness >= self._config.related
-            near = np.flatnonzero(
-                agreeing & (nearness >= self._config.same) & (authors != authors[place])
-            )
-            same = [
-                other
-                for other in near[np.argsort(-nearness[near], kind="stable")]
-                if repeats(stems[lead], stems[kept[other]], weights)
+        corpus, rows = self._corpus, self._corpus.rows(shard)
+        rows = rows[corpus.evidence[rows] & (items is None or np.isin(corpus.item[rows], items))]
+        sample, reviews = np.intersect1d(rows, corpus.sample(shard)), self._reviews(rows)
+        passages, tables = self._embeddings.of(sample), defaultdict[str, list[Row]](list)
+        owners = corpus.item[passages["row"].to_numpy()]
+        for item, clauses in groupby(self._judged(self._clauses.of(sample)), lambda c: c["item"]):
+            judged = list(clauses)
+            language = main_language({c["row"]: c["language"] for c in judged}.values())
+            left_out = Counter[tuple[str, bool]]()
+            mentions = self._mentions(judged, language, reviews, left_out)
+            leads = self._claims.leads(self._specific(mentions))
+            rest = np.setdiff1d(rows[corpus.item[rows] == item], sample)
+            for piece in self._clauses.by_piece(rest) if len(rest) else ():
+                more = self._mentions(self._judged(piece), language, reviews, left_out)
+                self._claims.support(self._specific(more), leads)
+                for mention in more:
+                    mention.meaning = mention.meaning[:0].copy()  # only the sample's are kept
+                mentions += more
+            own = passages.slice(*_span(owners, item))
+            made = self._rows(mentions, leads, own, reviews, language in self._languages)
+            if aimless := sum(m.topics == (NO_TOPIC,) and not m.leads for m in mentions):
+                left_out["no topic", False] = aimless
+            made["left_out"] = [
+                {"reason": reason, "counts": counts, "clauses": n}
+                for (reason, counts), n in left_out.items()
             ]
-            free[same] = False
-            backers = {int(authors[other]): kept[other] for other in reversed(same)}  # nearest wins
-            order = list(dict.fromkeys(authors[[place, *same]].tolist()))
-            opposed = set(authors[related & ~agreeing])
-            if sides[place] > 0:
-                about = (vectors[grumbles] @ pool[place] - floor) / (1 - floor)
-                opposed.update(self._corpus.user[rows[grumbles[about >= self._config.related]]])
-            if len(opposed) > len(set(authors[related & agreeing])):
+            for name, found in made.items():
+                key = corpus.items[item] if name == "mentions" else item
+                tables[name] += [row | {"item": key} for row in found]
+        vectors = np.array([point["vector"] for point in tables["points"]], np.float32)
+        vectors = vectors.reshape(len(vectors), passages["vector"].type.byte_width // 2)
+        return Tables(
+            pa.Table.from_pylist(tables["mentions"], MENTIONS),
+            pa.Table.from_pylist(tables["points"], POINTS).append_column(
+                "vector", vector_column(vectors)
+            ),
+            pa.Table.from_pylist(tables["tallies"], TALLIES),
+            pa.Table.from_pylist(tables["left_out"], LEFT_OUT),
+        )
+
+    def _reviews(self, rows: np.ndarray) -> dict[int, _Review]:
+        """A review that copies an earlier one does not count, under any author's name."""
+        table, seen, found = self._corpus.take(rows), set(), {}
+        columns = (table[name].to_pylist() for name in ("item", "text", "time"))
+        for row, item, text, time in zip(rows.tolist(), *columns, strict=True):
+            key, dropped = hash((item, *text.casefold().split())), None
+            if time and self._oldest and time < self._oldest:
+                dropped = "too old"
+            elif len(text) >= COPY_LENGTH:
+                dropped = "copied review" if key in seen else None
+                seen.add(key)
+            found[row] = _Review(time, dropped)
+        return found
+
+    def _judged(self, clauses: pa.Table) -> Iterator[Row]:
+        judged = self._finder.judged(clauses, self._corpus.rating)
+        items = self._corpus.item[judged["row"].to_numpy()].tolist()
+        rows = judged.drop_columns("vector").to_pylist()
+        for row, item, meaning in zip(rows, items, meanings(vectors_of(judged)), strict=True):
+            yield row | {"item": item, "meaning": meaning}
+
+    def _mentions(
+        self,
+        clauses: Iterable[Row],
+        language: str,
+        reviews: dict[int, _Review],
+        left_out: Counter[tuple[str, bool]],
+    ) -> list[Mention]:
+        found = []
+        for c in _consistent(list(clauses)):
+            foreign = "another language" if c["language"] != language else None
+            if dropped := reviews[c["row"]].dropped or foreign or c["dropped"]:
+                left_out[dropped, False] += 1
                 continue
-            if not backers and (suspect[lead] or screen.speaks_for_everyone(texts[lead])):
-                continue
-            made[sides[place]] += 1
+            if c["flaw"]:
+                left_out[c["flaw"], True] += 1
+            found.append(
+                Mention(
+                    c["row"],
+                    int(self._corpus.user[c["row"]]),
+                    c["passage"],
+                    Citation(c["review_id"], c["start"], c["end"], c["quote"]),
+                    (c["topic"],) if c["second"] == NO_TOPIC else (c["topic"], c["second"]),
+                    c["positive"],
+                    c["quality"] if self._config.filter else 1.0,
+                    not c["flaw"],
+                    language == "en",
+                    c["meaning"],
+                )
+            )
+        return found
+
+    def _specific(self, mentions: list[Mention]) -> list[Mention]:
+        overall = self._finder.topics.overall
+        return [m for m in mentions if overall == NO_TOPIC or m.topics[0] != overall]
+
+    def _rows(
+        self,
+        mentions: list[Mention],
+        leads: list[Mention],
+        passages: pa.Table,
+        reviews: dict[int, _Review],
+        rewordable: bool,
+    ) -> dict[str, list[Row]]:
+        names: list[str | None] = [*self._finder.topics.names, None]
+        rows, makers = [], defaultdict[Mention, list[Mention]](list)
+        tallies = defaultdict[tuple[int, bool], set[int]](set)
+        for mention in mentions:
+            made: list[tuple[int, str | None]] = [(m.topics[0], _id(m)) for m in mention.leads]
+            others = set(mention.topics) - {topic for topic, _ in made}
+            made += [(t, None) for t in sorted(others) if t != NO_TOPIC]
+            side = {"polarity": "positive" if mention.positive else "negative"}
+            for topic, point in made:
+                rows.append(vars(mention.citation) | side | {"topic": names[topic], "point": point})
+                tallies[topic, mention.positive].add(mention.author)
+            for lead in mention.leads:
+                makers[lead].append(mention)
+
+        latest = max((t for m in mentions if (t := reviews[m.row].time)), default=datetime.min)
+        vectors, reach = _placed(leads, passages)
+        contested = self._contested(leads, self._specific(mentions))
+        points = []
+        for place, lead in enumerate(leads):
+            ages = {m: latest - (reviews[m.row].time or latest) for m in makers[lead]}
+            order = sorted(
+                ages, key=lambda m: (m is not lead, not m.citable, m.claim != lead.claim, ages[m])
+            )
+            cited = {m.author: m for m in reversed(order)}  # each author's first
+            authors = list(dict.fromkeys(m.author for m in order))
+            first = [cited[author] for author in authors[: SUPPORTERS + 2]]
+            rating = self._finder.sides.leaning(self._corpus.rating[[lead.row]])[0]
             points.append(
                 {
-                    "positive": bool(sides[place] > 0),
-                    "quality": quality[lead],
+                    "topic": names[lead.topics[0]],
+                    "claim": lead.claim,
+                    "positive": lead.positive,
+                    "quality": lead.quality,
                     "reach": reach[place],
-                    "ready": bool(ready[lead]),
-                    "readable": language in self._languages,
-                    "authors": order,
-                    "citations": [
-                        citations[p]
-                        for p in (lead, *map(backers.__getitem__, order[1 : SUPPORTERS + 2]))
-                    ],
-                    "vector": vectors[lead],
+                    "fresh": 0.5 ** (min(ages.values()) / HALF_LIFE),
+                    "ready": lead.ready,
+                    "readable": rewordable,
+                    "contested": contested[place],
+                    "unlikely": bool(rating == (-1 if lead.positive else 1)),
+                    "authors": authors,
+                    "citations": [vars(m.citation) for m in first if m.citable],
+                    "vector": vectors[place],
                 }
             )
+        counted = [
+            {"topic": names[topic], "positive": positive, "authors": sorted(authors)}
+            for (topic, positive), authors in sorted(tallies.items())
+            if topic not in (NO_TOPIC, self._finder.topics.overall)
+        ]
+        return {"mentions": rows, "points": points, "tallies": counted}
 
-        corpus = self._corpus
-        if read and points and len(every := corpus.rows_of(corpus.item[rows[0]])) > SAMPLE:
-            rest = read(np.setdiff1d(every[corpus.evidence[every]], rows))
-            cosine = floor + self._config.same * (1 - floor)
-            add_backers(points, rest, corpus.user, cosine, weights, partial(self._sides, language))
-        return points
-
-    def _sides(self, language: str, passages: pa.Table) -> np.ndarray:
-        texts = [readable(quote) for quote in passages["quote"].to_pylist()]
-        quality, signs, _ = self._judge(
-            texts, vectors_of(passages), passages["row"].to_numpy(), language
-        )
-        return (
-            signs * (quality >= self._config.min_quality) * [not screen.is_unsafe(t) for t in texts]
-        )
-
-    def _judge(
-        self, texts: list[str], vectors: np.ndarray, rows: np.ndarray, language: str
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each passage's quality; its polarity as 1, −1, or 0 where it cannot be used; and
-        whether it grumbles: leans towards a complaint in a bad review, too little to be shown.
-        """
-        rated = np.sign(self._corpus.rating[rows] - self._corpus.scale.midpoint).astype(int)
-        if language != "en":
-            signs = rated * [len(text) in FOREIGN_LENGTHS for text in texts]
-            return np.ones(len(texts)), signs, np.zeros(len(texts), bool)
-        quality, positive = self._classifiers.judge(texts, vectors)
-        # Praise in a bad review is often sarcasm, while a good review's complaint is usually meant.
-        signs = ((positive >= SURE) & (rated >= 0)).astype(int) - (positive <= 1 - SURE)
-        quality = quality * np.maximum(positive, 1 - positive)
-        if not self._config.filter:
-            quality = np.ones(len(texts))
-        stated = np.array([len(t.split()) in LENGTHS and "?" not in t for t in texts])
-        return quality, signs * stated, stated & (signs == 0) & (positive < 0.5) & (rated < 0)
+    def _contested(self, leads: list[Mention], mentions: list[Mention]) -> list[bool]:
+        """Whether more reviewers near each lead are against it, whatever their topic."""
+        if not leads:
+            return []
+        others = [mention for mention in mentions if len(mention.meaning)][: 4 * NEIGHBOURS]
+        authors, sides = np.array([(m.author, m.positive) for m in others]).T
+        return [
+            len(set(authors[near & (sides != lead.positive)]))
+            > len({lead.author, *authors[near & (sides == lead.positive)]})
+            for lead, near in zip(
+                leads, nearness(leads, others) >= self._config.related, strict=True
+            )
+        ]
 
 
-def _originals(rows: np.ndarray, texts: list[str]) -> np.ndarray:
-    """False for the passages of a review that copies an earlier one, under any author's name."""
-    firsts: dict[str | int, int] = {}
-    for row, passages in groupby(zip(rows.tolist(), texts, strict=True), itemgetter(0)):
-        review = " ".join(text for _, text in passages).casefold()
-        firsts.setdefault(review if len(review) >= COPY_LENGTH else row, row)
-    return np.isin(rows, list(firsts.values()))
+def _consistent(clauses: list[Row]) -> Iterator[Row]:
+    """The same words take the same side in all of an item's reviews, whatever their ratings."""
+    votes = Counter[str]()
+    for clause in clauses:
+        if not clause["dropped"]:
+            votes[clause["quote"].casefold()] += 1 if clause["positive"] else -1
+    for clause in clauses:
+        if clause["dropped"] in (None, UNCLEAR) and (net := votes[clause["quote"].casefold()]):
+            clause |= {"dropped": None, "positive": net > 0}
+        yield clause
 
 
-def _reach(leads: np.ndarray, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Each lead's cosine to the nearest passage of a review, averaged over the reviews."""
-    reviews = np.split(vectors, np.flatnonzero(np.diff(rows)) + 1)
-    return np.mean([(review @ leads.T).max(0) for review in reviews], axis=0)
+def _id(lead: Mention) -> str:
+    return f"{lead.citation.review_id}:{lead.citation.start}"
+
+
+def _span(owners: np.ndarray, item: int) -> tuple[int, int]:
+    start, end = owners.searchsorted([item, item + 1])
+    return start, end - start
+
+
+def _placed(leads: Sequence[Mention], passages: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """The vector of each lead's sentence, and its mean cosine to a review's nearest passage."""
+    rows, vectors = passages["row"].to_numpy(), vectors_of(passages)
+    places = {
+        key: n
+        for n, key in enumerate(zip(rows.tolist(), passages["start"].to_pylist(), strict=True))
+    }
+    own = vectors[[places[lead.row, lead.passage] for lead in leads]]
+    reviews = np.split(vectors[:REACH_PASSAGES], np.flatnonzero(np.diff(rows[:REACH_PASSAGES])) + 1)
+    return own, np.mean([(review @ own.T).max(0) for review in reviews], axis=0)

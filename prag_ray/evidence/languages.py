@@ -1,7 +1,7 @@
-"""The language of an item's reviews, and the passages that are in another."""
+"""The language of a text, and of an item's reviews."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -22,20 +22,7 @@ def language_of(text: str) -> str | None:
     return code if chance >= SURE else None
 
 
-def in_main_language(
-    passages: Sequence[str], reviews: Sequence[int], default: str
-) -> tuple[str, list[bool]]:
-    """The language of most reviews, and whether each passage is in it.
-
-    `reviews` numbers each passage's review. A passage in doubt has its review's language.
-    """
-    texts: dict[int, list[str]] = {}
-    for review, passage in zip(reviews, passages, strict=True):
-        texts.setdefault(review, []).append(passage)
-    spoken = {review: language_of(" ".join(parts)) for review, parts in texts.items()}
-    votes = Counter(code for code in spoken.values() if code)
-    main = max(votes, key=lambda code: (votes[code], code == default), default=default)
-    return main, [
-        (language_of(passage) or spoken[review] or main) == main
-        for review, passage in zip(reviews, passages, strict=True)
-    ]
+def main_language(languages: Iterable[str]) -> str:
+    """The commonest, and English in a tie."""
+    votes = Counter(languages)
+    return max(sorted(votes), key=lambda code: (votes[code], code == "en"), default="en")

@@ -6,39 +6,28 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.data.reviews.lineage import Lineage
+from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import vectors_of
-from prag_ray.evidence.citation import CITATION, Citation, Polarity
+from prag_ray.evidence.citation import Citation, Polarity
+from prag_ray.evidence.tables import TALLIES
 
 SUPPORTERS = 2  # cited beside the lead
 READY_BONUS = 0.05  # to the quality of a lead that needs no rewording
 #: The best fits among the points of this many reviews are sound without a preference for quality,
 #: which would leave the item's many users only a few texts between them.
 MANY_REVIEWS = 100
-
-#: `authors` made the point, the lead's first. `citations` are theirs, in that order, with a spare.
-#: `reach` is the lead's mean relevance to the item's reviews. A `ready` lead needs no rewording.
-#: `readable` is the stored name of `Point.rewordable`.
-POINTS = pa.schema(
-    {
-        "item": pa.int32(),
-        "positive": pa.bool_(),
-        "quality": pa.float32(),
-        "reach": pa.float32(),
-        "ready": pa.bool_(),
-        "readable": pa.bool_(),
-        "authors": pa.list_(pa.int32()),
-        "citations": pa.list_(CITATION),
-    }
-)
+ABOUT = "about.json"  # the topics' names and the neutral rating. Format 1 has none
 
 
 @dataclass(frozen=True)
 class Point:
-    """Evidence to word, led by its first citation. The reader knows a `rewordable` language."""
+    """Evidence to word, led by its first citation. The reader knows a `rewordable` language.
+
+    `reviewers` take its side on its topic, and `opposed` the other. A `lone` one is tried last.
+    A `plain` one is short, clear and agreed. A `likely` one is not at odds with its rating.
+    """
 
     shard: int
     polarity: Polarity
@@ -49,40 +38,54 @@ class Point:
     rewordable: bool = True
     quality: float = 1.0
     one_of_many: bool = False
+    topic: str | None = None
+    reviewers: int = 0
+    opposed: int = 0
+    lone: bool = False
+    plain: bool = False
+    likely: bool = False
 
     def __hash__(self) -> int:
         return hash(self.evidence)  # a tenth of the cost of all the fields
 
 
-def renumbered(points: pa.Table, lineage: Lineage) -> pa.Table:
-    """The points of the items that an update has left alone, with its codes."""
-    items = lineage.items[points["item"].to_numpy()]
-    kept = (items != UNKNOWN) & ~np.isin(items, lineage.touched)
-    points = points.set_column(0, "item", pa.array(items)).filter(kept)
-    old = points["authors"].combine_chunks()
-    authors = pa.ListArray.from_arrays(old.offsets, lineage.users[old.values.to_numpy()])
-    return points.set_column(POINTS.get_field_index("authors"), "authors", authors)
-
-
 class Pool:
-    """One item's points, as arrays."""
+    """One item's points, as arrays, and who praises and faults each of its topics."""
 
-    def __init__(self, points: pa.Table, shard: int, reviews: int) -> None:
-        self.shard, self.vectors = shard, vectors_of(points)
-        self.quality, self.rewordable = points["quality"].to_numpy(), points["readable"].to_pylist()
+    def __init__(self, points: pa.Table, tallies: pa.Table, shard: int, reviews: int) -> None:
+        self.shard, self.reviews, self.vectors = shard, reviews, vectors_of(points)
         self.is_large = reviews >= MANY_REVIEWS
-        self.reach, self.ready = points["reach"].to_numpy(), points["ready"].to_numpy()
+        self.topics: list[str | None] = points["topic"].to_pylist()
+        self.claims: list[str] = points["claim"].to_pylist()
+        self.rewordable: list[bool] = points["readable"].to_pylist()
+        self.quality, self.reach, self.fresh, self.ready = (
+            points[name].to_numpy() for name in ("quality", "reach", "fresh", "ready")
+        )
+        self.positive, self.contested, self.unlikely = (
+            points[name].to_numpy() for name in ("positive", "contested", "unlikely")
+        )
         self.authors: list[list[int]] = points["authors"].to_pylist()
         self.citations = [
             [Citation(**c) for c in cited] for cited in points["citations"].to_pylist()
         ]
-        self.support = np.array([len(authors) for authors in self.authors], int)
-        self._positive = points["positive"].to_numpy()
-        self._leads = np.array([authors[0] for authors in self.authors], int)
+        self.tallies: dict[tuple[str, bool], set[int]] = {
+            (row["topic"], row["positive"]): set(row["authors"]) for row in tallies.to_pylist()
+        }
+        self.leads = np.array([authors[0] for authors in self.authors], int)
+        self._voices = set[int]().union(*self.authors, *self.tallies.values())
+        self._counts = self._count(None)
 
-    def allowed(self, user: int, polarity: Polarity) -> np.ndarray:
-        """The points of that polarity that another user leads."""
-        return np.flatnonzero((self._positive == (polarity == "positive")) & (self._leads != user))
+    def counts(self, user: int | None = None) -> np.ndarray:
+        """Each point's support, reviewers and opposed, `[3, points]`, without the user."""
+        return self._count(user) if user in self._voices else self._counts
+
+    def _count(self, user: int | None) -> np.ndarray:
+        sizes = {key: len(who) - (user in who) for key, who in self.tallies.items()}
+        support = [len(authors) - (user in authors) for authors in self.authors]
+        sides = list(zip(self.topics, self.positive.tolist(), support, strict=True))
+        reviewers = [sizes[topic, side] if topic else own for topic, side, own in sides]
+        opposed = [sizes.get((topic, not side), 0) if topic else 0 for topic, side, _ in sides]
+        return np.array([support, reviewers, opposed], int).reshape(3, -1)
 
 
 class Pools:
@@ -90,15 +93,36 @@ class Pools:
 
     def __init__(self, folder: Location, corpus: Corpus) -> None:
         self.floor: float = (folder / "floor.json").read_json()
-        self._corpus = corpus
-        self._shard = lru_cache(maxsize=4)(
-            lambda n: (folder / "points" / shard_file(n)).read_table()
-        )
-        self.of = lru_cache(maxsize=256)(self._load)
+        self.has_topics = (folder / ABOUT).exists()
+        about = (folder / ABOUT).read_json() if self.has_topics else {}
+        self.neutral: float = about.get("neutral", corpus.scale.midpoint)
+        self.topics: list[str] = about.get("topics", [])
+        self._folder, self._corpus = folder, corpus
+        self._shard, self.of = lru_cache(maxsize=4)(self._read), lru_cache(maxsize=256)(self._load)
+
+    def _read(self, shard: int) -> tuple[pa.Table, pa.Table]:
+        points = (self._folder / "points" / shard_file(shard)).read_table()
+        if self.has_topics:
+            return points, (self._folder / "tallies" / shard_file(shard)).read_table()
+        return _from_format_1(points), TALLIES.empty_table()
 
     def _load(self, item: int) -> Pool:
         shard = int(self._corpus.shard_of(np.array(item)))
-        points = self._shard(shard)
-        start, end = points["item"].to_numpy().searchsorted([item, item + 1])
+        points, tallies = (
+            table[slice(*table["item"].to_numpy().searchsorted([item, item + 1]))]
+            for table in self._shard(shard)
+        )
         reviews = self._corpus.evidence[self._corpus.rows_of(item)].sum()
-        return Pool(points.slice(start, end - start), shard, int(reviews))
+        return Pool(points, tallies, shard, int(reviews))
+
+
+def _from_format_1(points: pa.Table) -> pa.Table:
+    """Its leads are whole sentences, and it has no topics."""
+    claims = [readable(cited[0]["quote"]) for cited in points["citations"].to_pylist()]
+    added = {
+        "topic": pa.nulls(len(points), pa.string()),
+        "claim": pa.array(claims, pa.string()),
+        "fresh": np.zeros(len(points), np.float32),
+        **dict.fromkeys(("contested", "unlikely"), np.zeros(len(points), bool)),
+    }
+    return pa.table(dict(zip(points.column_names, points.columns, strict=True)) | added)

@@ -6,17 +6,33 @@ from functools import lru_cache
 MIN_WORDS, MAX_WORDS = 4, 36
 
 _CONTACT = re.compile(
-    r"https?:|www\.|\[/?url|\w@\w|(?<!\w)@\w|\w\s?(?:\.|\bdot\b)\s?(?:com|org|io)\b"
-    r"|\w\.(?:net|co|gg|be|tv|de|uk|sg|ly)\b|(?:\d[\s().-]{0,2}){8}|\b\d{3}[ .-]\d{4}\b"
-    r"|\b(?:whatsapp|telegram|discord|dm|e-?mail|call|text) (?:me|us)\b",
+    r"https?:|www\.|\[/?url|[\w.]@\w+\.\w|(?<!\w)@[a-z]|\w(?:\.|\s?\bdot\b\s?)(?:com|org|io)\b"
+    r"|\w \. ?com\b|\w\.(?-i:net|co|gg|tv|de|uk|sg|ly)\b|youtu\.be"
+    r"|\b(?:whatsapp|telegram|discord|dm|e-?mail|call|text) (?:me|us) (?:at|on|for|now)\b",
     re.I,
 )
+_DIGITS = re.compile(r"(?<![\w.,$€£])\+?\(?\d(?:[\s().-]{0,2}\d){6,}")
+_DIALS = re.compile(
+    r"\b(?:call|ring|dial|phone|tel|text|fax|contact|whatsapp|hotline)\b\D{0,24}$", re.I
+)
+_PHONE = re.compile(r"\+.*|0\d.{7,}|(?:1[ .-])?\(?\d{3}(?:\) ?|[ .-])\d{3}[ .-]\d{4}")
 _ABUSE = re.compile(
-    r"♥{2}|\w[*#$@%]{2}|\b[a-z]+\*[a-z]|f+u+c+k|shit|\b(?:f'?n|f-?ing|effing|fk\w*|wtf|stfu"
-    r"|crap\w*|(?:god)?damn\w*|(?:bad|kick|dumb|jack|half)?-?(?:ass|arse)(?:es|ed|holes?)?"
-    r"|bitch\w*|bastards?|cunts?|dick(?:s|heads?)?|cocks?|piss\w*|suck(?:s|ed)|idiot\w*|moron\w*"
-    r"|retard(?:s|ed)?|stupid\w*|scum\w*|whores?|sluts?|fag(?:s|g\w+)?|nigg(?:a|er)s?|tits|boobs?"
-    r"|bugger\w*|wank\w*|twats?|douche\w*|rap(?:e|ed|ing))\b",
+    r"♥{2}|\w[*#$@%]{2}|\b[a-z]+\*[a-z]|f+u+c+k|shit(?!ake)|\b(?:f'n|f-?ing|effing|fk\w*|wtf|stfu"
+    r"|crap(?:py|pier|piest|ped)?|(?:god)?damn\w*"
+    r"|(?:bad|kick|dumb|jack|half)?-?(?:ass|arse)(?:es|ed|holes?)?|bitch\w*|bastards?|cunts?"
+    r"|dick(?:s|heads?)?|piss\w*|idiot(?![ -]?proof)\w*|moron\w*|retard(?:s|ed)?|stupid\w*"
+    r"|scumbags?|(?:are|is|total|absolute) scum|whores?|sluts?|fag(?:s|g\w+)?|nigg(?:a|er)s?"
+    r"|bugger\w*|wank\w*|twats?|douche\w*"
+    r"|suck(?:s|ed)?(?! (?:up|in|into|out|on|off|down|away|you|me|us|the|all|every\w*|it|them"
+    r"|air|water|dirt|dust|hair|well|power)\b))\b",
+    re.I,
+)
+_INDECENT = re.compile(
+    r"\b(?:sex(?:y|ier|ual\w*)?|porn\w*|hentai|erotic\w*|orgasm\w*|\w+gasm\w*|masturbat\w*|horny"
+    r"|fap\w*|boners?|erections?|penis\w*|vagina\w*|dildos?|cocks?|tits|titt\w+|boob\w*|booty"
+    r"|butts|nipples|nudity|naked (?:wom|m|girl|lad|chick)\w+|blow ?jobs?|jerk\w* off|jizz\w*"
+    r"|semen|hookers?|strippers|milfs?|waifus?|lewd|kinky|panties|cleavage|rap(?:e|ed|ing|ist)"
+    r"|(?:get\w*|got) laid|turns? (?:me|you) on|hot (?:chick|girl|babe)s?|wet dreams?)\b",
     re.I,
 )
 _MARKUP = re.compile(r"&#?\w+;|<[/\w][^>]*>|\[/?\w+(?:=[^\]]*)?\]|[|{}☐☑☒\ufffd\x00-\x1f]")
@@ -32,6 +48,7 @@ _LEANING = re.compile(
 )
 _DANGLING = re.compile(
     r"\b(?:either|as well|(?:with|for|of|about) (?:that|those))[.!]$"
+    r"|\b(?:really|very|and|the|an?|of|an? \w+, \w+)[.!]$|\b(?:with|to|of|for), "
     r"|\.\.|\s[,.!]|\bthe other (?!hand)",
     re.I,
 )
@@ -43,9 +60,23 @@ _EVERYONE = re.compile(
 )
 
 
-def is_unsafe(text: str) -> bool:
-    """Holds a link, a contact detail, abuse or stray markup."""
-    return any(pattern.search(text) for pattern in (_CONTACT, _ABUSE, _MARKUP))
+CONTACT = "link or contact detail"
+
+
+def flaw(text: str) -> str | None:
+    """Why the text is never shown, if it is not."""
+    if _CONTACT.search(text) or _has_phone_number(text):
+        return CONTACT
+    patterns = {"indecent": _INDECENT, "abuse": _ABUSE, "stray markup": _MARKUP}
+    return next((reason for reason, pattern in patterns.items() if pattern.search(text)), None)
+
+
+def _has_phone_number(text: str) -> bool:
+    """Years, ranges and part numbers have as many digits, so the shape or a word must tell."""
+    return any(
+        _PHONE.fullmatch(number[0]) or _DIALS.search(text, 0, number.start())
+        for number in _DIGITS.finditer(text)
+    )
 
 
 def is_personal(text: str) -> bool:
@@ -67,5 +98,5 @@ def is_printable(text: str) -> bool:
         and text.count('"') % 2 == 0
         and not text.isupper()
         and not _DANGLING.search(text)
-        and not (is_unsafe(text) or is_personal(text) or _LEANING.match(text))
+        and not (flaw(text) or is_personal(text) or _LEANING.match(text))
     )

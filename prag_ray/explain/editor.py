@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, product
 from typing import NamedTuple
 
+from prag_ray.data.reviews.passages import readable
+from prag_ray.evidence.mentions.clauses import has_subject
 from prag_ray.evidence.points import SUPPORTERS, Point
 from prag_ray.evidence.screen import is_printable
 from prag_ray.explain.method import Candidates, Shown
-from prag_ray.wording.grounding import is_copy
 from prag_ray.wording.wordings import Wordings
 
 REMEMBERED = 65_536  # attempts
+SIDED, DISPUTED = -0.5, 1.7  # the least log odds of a point's side, and of a disputed complaint's
 
 
 class Standard(NamedTuple):
     quality: float  # the least
-    doubt: float  # the most, as a share of `explain.max_doubt`
+    doubt: float | None  # the most, as a share of `explain.max_doubt`, or None if it is not asked
     hesitation: float  # the same, of `check.max_hesitation`
 
 
-#: All points are tried at one standard before any is tried at the next.
+#: All agreed points are tried at one standard before any is tried at the next; then the lone ones.
 STRICT, USUAL, LAST = Standard(0.5, 0.15, 0.3), Standard(0.4, 0.3, 0.6), Standard(0.25, 1, 1)
+#: The reader doubts whatever is as short as "They last a long time", which is what reviewers agree
+#: on. So the tagger's word is taken for a plain point, and for a clear one when all else fails.
+PLAIN, CLEAR = Standard(0.85, None, 0.4), Standard(0.75, None, 0.8)
 
 
 class Attempt(NamedTuple):
@@ -81,8 +86,8 @@ def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[
 
     def leads(points: Sequence[Point]) -> Iterator[Point]:
         for point, standard in _attempts(points):
-            doubted = (wordings.known_doubt(point) or 0) > standard.doubt * max_doubt
-            if not doubted and (is_printable(point.evidence[0]) or not point.rewordable):
+            doubted = _is_doubted(standard, wordings.known_doubt(point) or 0, max_doubt)
+            if not doubted and (is_printable(_words(point)) or not point.rewordable):
                 yield replace(point, citations=point.citations[:1])
 
     shown: list[Shown | None] = [None] * len(candidates)
@@ -90,43 +95,79 @@ def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[
     while tried := {pair: p for pair, queue in queues.items() if (p := next(queue, None))}:
         named = wordings.named([(point.shard, point.citations[0]) for point in tried.values()])
         for (pair, point), name in zip(tried.items(), named, strict=True):
-            shown[pair] = None if name else Shown(point, point.evidence[0])
+            shown[pair] = None if name else Shown(point, _words(point))
         queues = {pair: queues[pair] for pair in tried if shown[pair] is None}
     return shown
 
 
+def _words(point: Point) -> str:
+    return readable(point.citations[0].quote)
+
+
 def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
     """Complaints are spared `LAST`: a wrong one costs a shop more than silence does."""
-    standards = [STRICT, USUAL]
-    if points and points[0].polarity == "positive":
-        standards = [USUAL, LAST] if points[0].one_of_many else [STRICT, USUAL, LAST]
-    return (Attempt(p, s) for s in standards for p in points if p.quality >= s.quality)
+    if not points:
+        return iter(())
+    praise = points[0].polarity == "positive"
+    standards = [USUAL] if praise and points[0].one_of_many else [STRICT, USUAL]
+    turns = [*product((False, True), standards), *product((False, True), [LAST] * praise + [CLEAR])]
+    return (
+        Attempt(point, standard)
+        for lone, usual in turns
+        for point in points
+        if point.lone == lone and (point.likely or usual != CLEAR)
+        for standard in [PLAIN if _is_plain(point) and usual == standards[0] else usual]
+        if point.quality >= standard.quality
+    )
+
+
+def _is_plain(point: Point) -> bool:
+    return point.plain and point.quality >= PLAIN.quality
+
+
+def _is_doubted(standard: Standard, doubt: float, max_doubt: float) -> bool:
+    return standard.doubt is not None and doubt > standard.doubt * max_doubt
 
 
 def _screened(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> set[Attempt]:
-    """Those that the reader does not doubt."""
-    known = [a for a in attempts if a.point.rewordable]
+    """Those that clearly take their side, and that the reader does not doubt."""
+    tagged = [a for a in attempts if a.point.rewordable and _needs_side(a)]
+    sides = zip(tagged, wordings.sides([a.point for a in tagged]), strict=True)
+    failed = {a for a, odds in sides if odds < (DISPUTED if _is_disputed(a.point) else SIDED)}
+    known = [
+        a
+        for a in attempts
+        if a.point.rewordable and a.standard.doubt is not None and a not in failed
+    ]
     doubts = zip(known, wordings.doubts([a.point for a in known]), strict=True)
-    return set(attempts) - {a for a, doubt in doubts if doubt > a.standard.doubt * max_doubt}
+    failed.update(a for a, doubt in doubts if _is_doubted(a.standard, doubt, max_doubt))
+    return set(attempts) - failed
+
+
+def _needs_side(attempt: Attempt) -> bool:
+    """The reader's doubt is check enough, but for a disputed complaint."""
+    return attempt.standard.doubt is None or _is_disputed(attempt.point)
+
+
+def _is_disputed(point: Point) -> bool:
+    """A complaint on a topic that many praise is often praise that was misread."""
+    return point.polarity == "negative" and 2 * point.opposed > point.reviewers
 
 
 def _try(attempts: list[Attempt], wordings: Wordings) -> dict[Attempt, str]:
-    """The texts of the attempts that succeed. Each test sees only what passed the cheaper ones."""
+    """The texts of the attempts that succeed. A claim that reads well is not reworded."""
     named = wordings.named([(a.point.shard, a.point.citations[0]) for a in attempts])
     leads = {a: a.point.evidence[0] for a, name in zip(attempts, named, strict=True) if not name}
 
     known = [a for a in leads if a.point.rewordable]
-    drafts = dict(zip(known, wordings.drafts([a.point for a in known]), strict=True))
-    changed = {
-        a: draft
-        for a, draft in drafts.items()
-        if not (is_copy(leads[a], draft.text) and is_printable(leads[a]))
-    }
-    worded = _fluent(changed, wordings)
+    whole = [a for a in known if a.standard.doubt is not None or has_subject(leads[a])]
+    plain = _fluent({a: (leads[a], None) for a in whole}, wordings)
+    rest = [a for a in known if a not in plain]
+    drafts = zip(rest, wordings.drafts([a.point for a in rest]), strict=True)
+    worded = _fluent({a: d for a, d in drafts if d.text != leads[a] or a not in whole}, wordings)
     passed = wordings.passed([a.point for a in worded], list(worded.values()))
     worded = dict(compress(worded.items(), passed))
-    quoted = _fluent({a: (leads[a], None) for a in known if a not in worded}, wordings)
-    return {a: lead for a, lead in leads.items() if not a.point.rewordable} | worded | quoted
+    return {a: lead for a, lead in leads.items() if not a.point.rewordable} | plain | worded
 
 
 def _fluent(
@@ -145,8 +186,12 @@ def _fluent(
         limit, surprise = attempt.standard.hesitation * most, texts[attempt][1]
         room[attempt] = limit / 2 if surprise is None else limit - surprise
     fit = {a: text for a, text in fit.items() if room[a] > 0}
-    roughness = wordings.roughness([a.point for a in fit], list(fit.values()))
-    return {a: fit[a] for a, rough in zip(fit, roughness, strict=True) if rough <= room[a]}
+    rough = dict[Attempt, float]()
+    for begun in (False, True):
+        some = [a for a in fit if begun == (a.standard.doubt is None)]
+        found = wordings.roughness([a.point for a in some], [fit[a] for a in some], begun)
+        rough.update(zip(some, found, strict=True))
+    return {a: text for a, text in fit.items() if rough[a] <= room[a]}
 
 
 def _without_names(shown: list[Shown | None], wordings: Wordings) -> list[Shown | None]:

@@ -9,7 +9,8 @@ from prag_ray.data.ids import UNKNOWN
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
 from prag_ray.explain.explanation import Explanation, Request
-from prag_ray.explain.method import Method, Search
+from prag_ray.explain.method import Method, Search, Shown
+from prag_ray.explain.repeats import second_choices
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.wording.wordings import Unworded, Wordings
@@ -27,6 +28,16 @@ class Explainer:
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
         return self.worded(*self.candidates(requests))
 
+    def explain_list(self, requests: Sequence[Request]) -> list[Explanation]:
+        """For items that are shown together: no sentence appears twice."""
+        blanks, candidates = self.candidates(requests)
+        answers = self.worded(blanks, candidates)
+        while again := second_choices(answers, candidates):
+            found = self.worded([blanks[place] for place in again], list(again.values()))
+            for place, answer in zip(again, found, strict=True):
+                answers[place], candidates[place] = answer, again[place]
+        return answers
+
     def worded(
         self,
         answers: Sequence[Explanation],
@@ -34,7 +45,7 @@ class Explainer:
         wordings: Wordings | None = None,
     ) -> list[Explanation]:
         shown = self._method.worded(candidates, wordings or self.wordings)
-        return [_filled(a, *s) if s else a for a, s in zip(answers, shown, strict=True)]
+        return [_filled(a, s) if s else a for a, s in zip(answers, shown, strict=True)]
 
     def recalled(
         self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]
@@ -53,7 +64,7 @@ class Explainer:
         """For when there is no time to wait for the reader."""
         shown = self._method.quoted(candidates, self.wordings)
         return [
-            _filled(answer, *s) if s else replace(answer, reason="deadline")
+            _filled(answer, s) if s else replace(answer, reason="deadline")
             for answer, s in zip(answers, shown, strict=True)
         ]
 
@@ -127,14 +138,17 @@ def _reason(item: int, reviews: int) -> str:
     return "unknown item" if item == UNKNOWN else "no evidence" if reviews else "no reviews"
 
 
-def _filled(answer: Explanation, point: Point, text: str) -> Explanation:
-    """A wording that only copies the lead is a quotation."""
+def _filled(answer: Explanation, shown: Shown) -> Explanation:
+    point = shown.point
     return replace(
         answer,
-        kind="quoted" if text == point.evidence[0] else "generated",
-        text=text,
+        kind=shown.kind,
+        text=shown.text,
         reason=None,
         keywords=list(point.keywords),
         citations=list(point.citations),
         support=point.support,
+        topic=point.topic,
+        reviewers=point.reviewers,
+        opposed=point.opposed,
     )

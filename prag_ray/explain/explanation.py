@@ -33,6 +33,9 @@ class Explanation:
     citations: list[Citation] = field(default_factory=list)
     support: int = 0
     reviews: int = 0
+    topic: str | None = None
+    reviewers: int = 0
+    opposed: int = 0
 
 
 EXPLANATIONS = pa.schema(
@@ -48,6 +51,9 @@ EXPLANATIONS = pa.schema(
         "citations": pa.list_(CITATION),
         "support": pa.int32(),
         "reviews": pa.int32(),
+        "topic": pa.string(),
+        "reviewers": pa.int32(),
+        "opposed": pa.int32(),
     }
 )
 

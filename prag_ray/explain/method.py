@@ -1,10 +1,11 @@
 """What a method of explaining does. `by_points.py` is the default, and `paper.py` the paper's."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.encoder import unit
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
@@ -20,6 +21,11 @@ Candidates = Sequence[Sequence[Point]]
 class Shown(NamedTuple):
     point: Point
     text: str
+
+    @property
+    def kind(self) -> Literal["generated", "quoted"]:
+        """A quotation is its first citation, as it stands."""
+        return "quoted" if self.text == readable(self.point.citations[0].quote) else "generated"
 
 
 class Search(NamedTuple):

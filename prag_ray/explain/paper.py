@@ -68,11 +68,13 @@ class PaperMethod:
         citations = tuple(Citation(review_id, 0, len(text), text) for review_id, text in reviews)
         evidence = tuple(readable(citation.quote) for citation in citations)
         present = set(words(" ".join(evidence)))
+        support = int((corpus.item[rows] == search.item).sum())
         return Point(
             shard=int(corpus.shard_of(np.array(search.item))),
             polarity=search.polarity,
             evidence=evidence,
             keywords=tuple(word for word in keywords if word in present),
             citations=citations,
-            support=int((corpus.item[rows] == search.item).sum()),
+            support=support,
+            reviewers=support,
         )

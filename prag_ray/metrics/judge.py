@@ -10,9 +10,9 @@ from prag_ray.encode.embeddings import Embeddings
 from prag_ray.encode.encoder import Encoder, warm_encoder
 from prag_ray.encode.pretrained import identity
 from prag_ray.encode.warm import warm
+from prag_ray.evidence.entailment import Entailment
 from prag_ray.metrics.config import EvaluateConfig
 from prag_ray.metrics.scorer import Record, ShardText, score_texts
-from prag_ray.wording.entailment import Entailment
 
 
 class Judging(NamedTuple):

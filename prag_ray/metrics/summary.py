@@ -25,9 +25,10 @@ def summarise(records: Sequence[Record], seed: int) -> dict[str, Any]:
     for kind in ("generated", "quoted"):
         figures |= _entail([r for r in ours.values() if r["kind"] == kind], f"entail_{kind}")
     if shuffled := systems.get("shuffled"):
-        gains = [ours[row]["relevance"] - other["relevance"] for row, other in shuffled.items()]
-        interval = mean_interval(gains, [ours[row]["user"] for row in shuffled], seed)
-        figures |= bounded("personal_lift", interval)
+        users = [ours[row]["user"] for row in shuffled]
+        for name, key in (("personal_lift", "relevance"), ("topic_lift", "raised")):
+            if gains := [ours[row][key] - r[key] for row, r in shuffled.items() if key in r]:
+                figures |= bounded(name, mean_interval(gains, users, seed))
     controls = {
         name: _figures([*systems[name].values()], features) for name in CONTROLS if name in systems
     }

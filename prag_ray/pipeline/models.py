@@ -3,8 +3,9 @@
 import sys
 
 from prag_ray.encode.encoder import Encoder
+from prag_ray.evidence.entailment import Entailment
+from prag_ray.evidence.mentions.tagger import warm_tagger
 from prag_ray.retrieve.keyword_heads import DecoderHead
-from prag_ray.wording.entailment import Entailment
 from prag_ray.wording.language_model import LanguageModel
 from prag_ray.wording.names import Names
 from prag_ray.workspace.settings import Settings, resolve
@@ -13,7 +14,9 @@ from prag_ray.workspace.settings import Settings, resolve
 def download(settings: Settings) -> None:
     """Each is loaded, which fetches the files that a run reads and no others."""
     Encoder(settings.encoder)
+    warm_tagger("cpu", 1)
     Names(settings.check)
+    Entailment("points.model", settings.points.model, 1)
     Entailment("check.model", settings.check.model, 1)
     Entailment("evaluate.judge_model", settings.evaluate.judge_model, 1)
     reader = LanguageModel(settings.reader, None)

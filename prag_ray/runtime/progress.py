@@ -29,7 +29,7 @@ class Display:
         )
 
     def say(self, topic: str, text: str) -> None:
-        self._console.print(f"{topic:<10} {text}")
+        self._console.print(f"{topic:<10} {text}".replace("\n", "\n" + " " * 11))
 
     @contextmanager
     def progress(self, topic: str) -> Iterator[Show]:

@@ -18,7 +18,10 @@ from prag_ray.workspace.snapshot import Snapshot
 
 SCHEME = "models:/"
 
-_UNREAD = {"passages", "held_out", "rejected", "rejected_events", "events", "done", "fit", "tries"}
+_UNREAD = {
+    *("passages", "held_out", "mentions", "left_out", "rejected", "rejected_events", "events"),
+    *("done", "fit", "tries"),
+}
 
 
 class Registration(NamedTuple):

@@ -20,11 +20,12 @@ def side_by_side(run: Run, steps: Steps) -> None:
     for name, plan in STAGES.items():
         if name in steps:
             run.require(*(stage for stage in plan.needed(run.settings) if stage not in steps))
+    run.workspace.awaited = set(steps)
     committed = {name: Future[None]() for name in steps}
     courses = [step for step in steps.values() if isinstance(step, Course)]
 
     def follow(name: str, step: Callable[[Run], None]) -> None:
-        for stage in STAGES[name].needs + STAGES[name].uses:
+        for stage in STAGES[name].needs + STAGES[name].uses + STAGES[name].after:
             while stage in steps and wait([committed[stage]], 0.1).not_done:
                 run.check_wanted()
         step(run)

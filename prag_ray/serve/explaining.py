@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ray import serve
 
 from prag_ray.explain.explanation import Explanation, Request, to_json
+from prag_ray.explain.repeats import second_choices
 from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.replicas import BATCH, Replica, apart, raised
 from prag_ray.workspace.snapshot import Snapshot
@@ -40,13 +41,29 @@ class Explaining(Replica):
         self.follower = Follower(origin, ("explainer",), _load)
         self._desk = _Desk()
 
-    async def __call__(self, asked: list[tuple[Any, ...]], seconds: float) -> Explained:
-        """`asked` holds the fields of a `Request` for each pair."""
+    async def __call__(
+        self, asked: list[tuple[Any, ...]], seconds: float, listed: bool = False
+    ) -> Explained:
+        """`asked` holds the fields of a `Request` for each pair. `listed` ones share no text."""
         deadline, requests = time.monotonic() + seconds, [Request(*pair) for pair in asked]
         # Shielded, so that a client that hangs up cancels nothing inside a batch.
         version, pairs = raised(await asyncio.shield(self._batched(requests)))
         if pairs is None:
             return version, None, 0
+        answers, late = await self._answers(pairs, deadline)
+        while listed and (again := second_choices(answers, [pair.points for pair in pairs])):
+            for place, points in again.items():
+                explainer, blank = pairs[place][:2]
+                pairs[place] = Pair(
+                    explainer, blank, points, *explainer.recalled([blank], [points])
+                )
+            others, _ = await self._answers([pairs[place] for place in again], deadline)
+            for place, answer in zip(again, others, strict=True):
+                answers[place] = answer
+        return version, list(map(to_json, answers)), late
+
+    async def _answers(self, pairs: list[Pair], deadline: float) -> tuple[list[Explanation], int]:
+        """With the number that missed the deadline."""
         answers, late = [pair.known or pair.blank for pair in pairs], 0
         if new := {i: pair for i, pair in enumerate(pairs) if not pair.known}:
             worded = [self._desk.submit(pair) for pair in new.values()]
@@ -59,7 +76,7 @@ class Explaining(Replica):
             finally:
                 for future in worded:
                     future.cancel()
-        return version, list(map(to_json, answers)), late
+        return answers, late
 
     @serve.batch(max_batch_size=BATCH, batch_wait_timeout_s=0)
     async def _batched(self, batch: list[list[Request]]) -> list[Any]:

@@ -90,7 +90,7 @@ class Gateway:
         """Whatever happens to the explainer, the recommendation goes out."""
         asked = [(body.user, item, "positive", body.session[-SESSION_ITEMS:]) for item in items]
         try:
-            _, answers, late = await self._explainer.call(seconds + GRACE, asked, seconds)
+            _, answers, late = await self._explainer.call(seconds + GRACE, asked, seconds, True)
             reason = "no reviews"
         except (HTTPException, RayError):
             answers, late, reason = None, 0, "explainer unavailable"

@@ -1,4 +1,4 @@
-"""Titles and reviews, for the gateway to look up."""
+"""Titles, reviews and summaries, for the gateway to look up."""
 
 from typing import Any
 
@@ -7,13 +7,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prag_ray.data.storage.location import shard_file
+from prag_ray.explain.summaries import Summaries
 from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.workspace.summaries import load_summaries, why_none
 
 
 class Library:
     def __init__(self, models: dict[str, Snapshot], _: object = None) -> None:
         self.models = set(models)
         self._corpus = models["explainer"].corpus if "explainer" in models else None
+        explainer = models.get("explainer")
+        self.summaries: Summaries | str = "This model has no reviews. Train it with --reviews."
+        if explainer:
+            stored = "summaries" in explainer.stages
+            self.summaries = load_summaries(explainer) if stored else why_none(explainer)
         items = (list(models.values())[-1].folder("items") / "items" / shard_file(0)).read_table()
         names = pc.coalesce(items["title"], items["item"])
         order = pc.sort_indices(pc.utf8_length(names))
@@ -29,6 +36,16 @@ class Library:
         exact = np.flatnonzero(pc.equal(self._items["item"], query.strip()))
         rows = dict.fromkeys([*exact, *np.flatnonzero(matches)[:limit]])
         return self._items.take(pa.array(list(rows)[:limit], pa.int64())).to_pylist()
+
+    def summarize(self, items: list[str]) -> dict[str, Any] | str:
+        """The answer, or why the model has none."""
+        if isinstance(self.summaries, str):
+            return self.summaries
+        found = {item: self.summaries.of(item) for item in items}
+        return {
+            "summaries": [row for rows in found.values() for row in rows or ()],
+            "unknown": [item for item, rows in found.items() if rows is None],
+        }
 
     def review(self, review_id: str) -> dict[str, Any] | None:
         """Only a review that may be cited, and not its author."""

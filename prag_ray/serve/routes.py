@@ -72,6 +72,16 @@ def _api(gateway: Gateway) -> APIRouter:
         """An explanation for each pair, in order."""
         return JSONResponse(await gateway.explain(body))
 
+    @api.post("/summary", response_model=schemas.Summaries)
+    def summary(body: schemas.SummaryBody) -> Response:
+        """Each item's pros and cons, with how many reviewers praise and fault each topic."""
+        version, found = gateway.library.use(
+            lambda library: library and library.summarize(body.items)
+        )
+        if not isinstance(found, dict):
+            raise HTTPException(404, found)
+        return JSONResponse(found | {"version": version})
+
     @api.get("/items", response_model=schemas.Items)
     def items(
         q: Annotated[str, Query(max_length=200)] = "",

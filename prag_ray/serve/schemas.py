@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from prag_ray.data.config import MAX_ID
 from prag_ray.explain.explanation import Explanation, Wanted
+from prag_ray.explain.summaries import Summary
 
 MAX_BODY = 1_000_000  # bytes
 MAX_PAIRS = MAX_K = 100
@@ -45,12 +46,21 @@ class RecommendBody(_Body):
     deadline_ms: Deadline = 500
 
 
+class SummaryBody(_Body):
+    items: Annotated[list[Id], Field(max_length=MAX_PAIRS)]
+
+
 class _Answer(BaseModel):
     version: str
 
 
 class Explanations(_Answer):
     explanations: list[Explanation]
+
+
+class Summaries(_Answer):
+    summaries: list[Summary] = Field(description="Each item's pros, then its cons.")
+    unknown: list[str] = Field(description="The items that no review is of.")
 
 
 class Item(BaseModel):

@@ -12,13 +12,14 @@ from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
+from prag_ray.explain.explainer import Explainer
 from prag_ray.explain.explanation import EXPLANATIONS, Explanation, Request, Wanted, to_table
 from prag_ray.runtime.jobs import run_job
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.stages.lists import SESSION
-from prag_ray.stages.points import find_points
+from prag_ray.stages.train import EVIDENCE
 from prag_ray.stages.wordings import clear_old_wordings
 from prag_ray.workspace.explainer import StoredExplainer
 from prag_ray.workspace.snapshot import Snapshot
@@ -37,7 +38,8 @@ SUMMARY = (
 def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
     if run.settings.explain.by_points and "points" not in run.workspace.stages:
         run.require("marginal", "keywords")
-        find_points(run)  # the paper's method has done without them
+        for step in EVIDENCE.values():  # the paper's method has done without them
+            step(run)
 
     def work(reads: Snapshot, out: Location) -> Counts:
         corpus = reads.corpus
@@ -100,15 +102,9 @@ def _explainer(
 ) -> Callable[[int], Counter[str]]:
     explainer = stored.load(device, threads)
 
-    def save() -> int:
-        """A job's model may be gone, with reviews that have been erased and must not be stored."""
-        if not stored.keywords.exists():
-            raise FileNotFoundError(str(stored.keywords))
-        return explainer.wordings.save()
-
     def probe(requests: list[Request], rows: slice) -> None:
         explainer.explain(requests[rows])
-        save()
+        saved(stored, explainer)
 
     def work(shard: int) -> Counter[str]:
         counts = Counter[str]()
@@ -134,7 +130,7 @@ def _explainer(
                 )
                 for name in asked.column_names[2:]:
                     answers = answers.append_column(asked.field(name), asked[name])
-                counts["worded"] += save()
+                counts["worded"] += saved(stored, explainer)
                 file.write_table(answers)
             counts["pairs"] += len(asked)
             written = file.read_table(["kind", "reason"]).to_pydict()
@@ -142,6 +138,13 @@ def _explainer(
         return counts
 
     return work
+
+
+def saved(stored: StoredExplainer, explainer: Explainer) -> int:
+    """A job's model may be gone, with reviews that have been erased and must not be stored."""
+    if not stored.keywords.exists():
+        raise FileNotFoundError(str(stored.keywords))
+    return explainer.wordings.save()
 
 
 def _set_aside(request: Request) -> Explanation:

@@ -205,4 +205,4 @@ def _lines(counts: Counts, notes: list[str], sizes: str) -> str:
     columns = ", ".join(
         role if role == name else f"{role}={name}" for role, name in counts["columns"].items()
     )
-    return f"\n{'':11}".join([f"columns {columns}", *notes, sizes.format_map(counts)])
+    return "\n".join([f"columns {columns}", *notes, sizes.format_map(counts)])

@@ -15,10 +15,10 @@ SESSION = "prag session"  # a column of the items that each pair's user has just
 
 def lister(
     stored: StoredRecommender, k: int, out: Location, device: Device, threads: int
-) -> Callable[[int], None]:
+) -> Callable[[int], int]:
     recommender = stored.load()
 
-    def work(shard: int) -> None:
+    def work(shard: int) -> int:
         events, rows = (out / "sessions" / shard_file(shard)).read_table(), []
         sessions: dict[str, list[dict[str, str]]] = {}
         for event in events.to_pylist():
@@ -33,5 +33,6 @@ def lister(
             ]
         schema = pa.schema([*LISTS, ("user", pa.string()), (SESSION, pa.list_(pa.string()))])
         (out / "lists" / shard_file(shard)).write_table(pa.Table.from_pylist(rows, schema))
+        return len(rows)
 
     return work

@@ -1,139 +1,144 @@
-"""The stage `points`: one worker fits the classifiers, then a pool groups each shard's passages."""
+"""The stage `points`: each item's mentions, the points that they make, and who makes them."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from prag_ray.data.reviews.passages import readable
-from prag_ray.data.storage.cache import cached
-from prag_ray.data.storage.hashes import digest
+from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.storage.location import Location, shard_file
-from prag_ray.encode.config import Device, EncoderConfig
-from prag_ray.encode.embeddings import Embeddings, vectors_of
-from prag_ray.encode.encoder import warm_encoder
-from prag_ray.evidence.classifiers import Classifiers
+from prag_ray.encode.config import Device
+from prag_ray.encode.embeddings import Embeddings
 from prag_ray.evidence.config import PointsConfig
-from prag_ray.evidence.examples import bundled_passages
+from prag_ray.evidence.entailment import warm_entailment
 from prag_ray.evidence.grouping import Grouper
-from prag_ray.evidence.points import renumbered
+from prag_ray.evidence.mentions.finder import Finder
+from prag_ray.evidence.mentions.verdicts import Clauses
+from prag_ray.evidence.points import ABOUT
+from prag_ray.evidence.tables import Tables
+from prag_ray.evidence.topics.interests import write_interests
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
-from prag_ray.workspace.plan import recipe
 from prag_ray.workspace.snapshot import Snapshot
 
-RATED_PASSAGES = 8000  # of each polarity, at most
-RATED_SHARDS = 64
 
-_SUMMARY = "{positive:,} positive, {negative:,} negative".format_map
-
-
-def find_points(run: Run) -> None:
-    def work(reads: Snapshot, out: Location) -> Counts:
-        settings = reads.settings
-        key = recipe(settings, ("encoder",))
-        fitter = partial(_fitter, reads.embeddings, settings.encoder, key, settings.seed, out)
-        map_shards(run, "points", fitter, [0], out / "fit", settings.compute.device)
-        return _group(run, reads, None, out)
-
-    run.stage("points", work, _SUMMARY)
+@dataclass(frozen=True)
+class _Task:
+    clauses: Clauses
+    embeddings: Embeddings
+    topics: Location
+    config: PointsConfig
+    languages: tuple[str, ...]
+    batch_tokens: int
+    oldest: datetime | None
+    earlier: Location | None
+    out: Location
 
 
-def carry_points(run: Run, earlier: Location) -> None:
-    """Only the items that an update has changed are grouped again."""
+def find_points(run: Run, earlier: Location | None = None) -> None:
+    """In an update, only the items that have changed since `earlier` are grouped again."""
 
     def work(reads: Snapshot, out: Location) -> Counts:
-        for file in filter(Location.is_file, earlier.children()):
-            file.copy_to(out / file.name)
-        return _group(run, reads, earlier, out)
-
-    run.stage("points", work, _SUMMARY, {"carried": earlier.name})
-
-
-def _group(run: Run, reads: Snapshot, earlier: Location | None, out: Location) -> Counts:
-    config, languages = reads.settings.points, reads.settings.reader.languages
-    worker = partial(_grouper, reads.embeddings, config, languages, earlier, out)
-    reports = map_shards(run, "points", worker, range(reads.corpus.shards), out, "cpu")
-    counts = {name: sum(report[name] for report in reports) for name in reports[0]}
-    if not any(counts.values()):
-        run.say(
-            "warning",
-            "no sentence gives a reason, so nothing can be explained. Check the column of texts; "
-            "reviews that are not in English also need ratings",
+        settings, corpus, topics = reads.settings, reads.corpus, reads.folder("topics")
+        oldest = _oldest(run, corpus, settings.points.max_age_days)
+        task = _Task(
+            reads.clauses,
+            reads.embeddings,
+            topics,
+            settings.points,
+            settings.reader.languages,
+            settings.check.batch_tokens,
+            oldest,
+            None if oldest else earlier,  # as any item's reviews may have grown too old
+            out,
         )
-    return counts
+        worker, device = partial(_grouper, task), settings.compute.device
+        reports = map_shards(run, "points", worker, range(corpus.shards), out, device)
+        finder = Finder.load(topics)
+        joiner = partial(_interests, corpus, finder.topics.names, out)
+        map_shards(run, "points", joiner, [0], out / "fit", "cpu")
+        (topics / "floor.json").copy_to(out / "floor.json")
+        (out / ABOUT).write_json({"topics": finder.topics.names, "neutral": finder.sides.neutral})
+        counts: Counts = {
+            name: sum(r[name] for r in reports) for name in ("mentions", "positive", "negative")
+        }
+        for name in ("left_out", "unprintable"):
+            counts[name] = dict(sum((Counter(r[name]) for r in reports), Counter()).most_common())
+        if not counts["positive"] + counts["negative"]:
+            run.say(
+                "warning",
+                "no sentence gives a reason, so nothing can be explained. Check the column of "
+                "texts; reviews that are not in English also need ratings",
+            )
+        return counts
+
+    run.stage("points", work, _summary, earlier and {"carried": earlier.name})
 
 
-def _fitter(
-    embeddings: Embeddings,
-    config: EncoderConfig,
-    key: str,
-    seed: int,
-    out: Location,
-    device: Device,
-    threads: int,
-) -> Callable[[int], None]:
-    """`key` names the encoder."""
+def _summary(counts: Counts) -> str:
+    lines = [
+        "{mentions:,} mentions; {positive:,} positive points, {negative:,} negative".format_map(
+            counts
+        )
+    ]
+    for name, start in (("left_out", "clauses left out"), ("unprintable", "counted, never shown")):
+        if reasons := counts[name]:
+            lines.append(f"{start}: " + ", ".join(f"{n:,} {why}" for why, n in reasons.items()))
+    return "\n".join(lines)
 
-    def work(_: int) -> None:
-        bundled, corpus = bundled_passages(), embeddings.corpus
 
-        def encode(file: Path) -> None:
-            with file.open("wb") as stream:
-                np.save(
-                    stream, warm_encoder(config, device, threads).encode([p.text for p in bundled])
-                )
+def _oldest(run: Run, corpus: Corpus, days: float | None) -> datetime | None:
+    """Age is counted from the newest review, so that one export always gives one result."""
+    if days is None:
+        return None
+    firsts = [corpus.newest[corpus.added[corpus.newest] == added][:1] for added in (True, False)]
+    if not (times := list(filter(None, corpus.values("time", np.concatenate(firsts))))):
+        run.say("warning", "points.max_age_days has no effect, as the reviews have no time")
+        return None
+    newest = min(max(times), datetime.now(UTC).replace(tzinfo=None))
+    return newest - min(timedelta(days=min(days, 365_000)), newest - datetime.min)
 
-        vectors = np.load(cached(f"passages/{digest(key, device, bundled)}", encode))
-        rated = _rated_sample(embeddings, seed)
-        texts = [readable(quote) for quote in rated["quote"].to_pylist()]
-        liked = corpus.rating[rated["row"].to_numpy()] > corpus.scale.midpoint
-        classifiers = Classifiers.fit(bundled, vectors, texts, vectors_of(rated), liked)
-        classifiers.save(out)
-        (out / "floor.json").write_json(classifiers.floor)
+
+def _grouper(task: _Task, device: Device, threads: int) -> Callable[[int], Counts]:
+    corpus, config = task.clauses.corpus, task.config
+
+    def entails(premises: Sequence[str], claims: Sequence[str]) -> list[float]:
+        model = warm_entailment("points.model", config.model, task.batch_tokens, device)
+        return model.chances(premises, claims)
+
+    finder = Finder.load(task.topics)
+    grouper = Grouper(
+        task.clauses, task.embeddings, finder, entails, config, task.languages, task.oldest
+    )
+
+    def work(shard: int) -> Counts:
+        if task.earlier:
+            old = Tables.read(task.earlier, corpus.lineage.shards[shard])
+            tables = grouper.tables(shard, corpus.lineage.touched).with_untouched(old, corpus)
+        else:
+            tables = grouper.tables(shard)
+        tables.write(task.out, shard)
+        positive = int(tables.points["positive"].to_numpy().sum())
+        reasons = {"left_out": Counter[str](), "unprintable": Counter[str]()}
+        for row in tables.left_out.to_pylist():
+            reasons["unprintable" if row["counts"] else "left_out"][row["reason"]] += row["clauses"]
+        return reasons | {
+            "mentions": len(tables.mentions.group_by(["review_id", "start"]).aggregate([])),
+            "positive": positive,
+            "negative": len(tables.points) - positive,
+        }
 
     return work
 
 
-def _rated_sample(embeddings: Embeddings, seed: int) -> pa.Table:
-    """Passages of good reviews and of bad ones, from a sample of the shards."""
-    corpus, rng, tables = embeddings.corpus, np.random.default_rng(seed), []
-    shards = rng.permutation(corpus.shards)[:RATED_SHARDS]
-    for shard in shards.tolist():
-        passages = embeddings.passages(shard)
-        signs = np.sign(corpus.rating[passages["row"].to_numpy()] - corpus.scale.midpoint)
-        for sign in (1, -1):
-            chosen = rng.permutation(np.flatnonzero(signs == sign))[: RATED_PASSAGES // len(shards)]
-            tables.append(passages.take(chosen))
-    return pa.concat_tables(tables)
-
-
-def _grouper(
-    embeddings: Embeddings,
-    config: PointsConfig,
-    languages: tuple[str, ...],
-    earlier: Location | None,
-    out: Location,
-    device: Device,
-    threads: int,
-) -> Callable[[int], Counts]:
-    corpus = embeddings.corpus
-    grouper = Grouper(corpus, Classifiers.load(out), config, languages)
-
-    def work(shard: int) -> Counts:
-        rows, tables = corpus.sample(shard), []
-        if earlier:
-            lineage = corpus.lineage
-            rows, was = rows[np.isin(corpus.item[rows], lineage.touched)], lineage.shards[shard]
-            tables.append(renumbered((earlier / "points" / shard_file(was)).read_table(), lineage))
-        tables.append(
-            grouper.points(embeddings.of(rows[corpus.evidence[rows]]), embeddings.by_piece)
-        )
-        points = pa.concat_tables(table.cast(tables[-1].schema) for table in tables).sort_by("item")
-        (out / "points" / shard_file(shard)).write_table(points)
-        positive = int(points["positive"].to_numpy().sum())
-        return {"positive": positive, "negative": len(points) - positive}
+def _interests(
+    corpus: Corpus, topics: list[str], out: Location, device: Device, threads: int
+) -> Callable[[int], None]:
+    def work(_: int) -> None:
+        tallies = ((out / "tallies" / shard_file(n)).read_table() for n in range(corpus.shards))
+        write_interests(tallies, len(corpus.users), topics, out)
 
     return work

@@ -16,7 +16,9 @@ from prag_ray.runtime.run import Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.stages.explain import SUMMARY, answer_pairs
 from prag_ray.stages.lists import lister
+from prag_ray.stages.repeats import without_repeats
 from prag_ray.workspace.destinations import LISTS
+from prag_ray.workspace.explainer import StoredExplainer
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 
@@ -37,7 +39,7 @@ def recommend_file(run: Run, source: Source, destination: Location, k: int, expl
         for shard in shards:
             start, end = sessions.searchsorted(np.array([shard, shard + 1]) * SHARD_SESSIONS)
             (out / "sessions" / shard_file(shard)).write_table(events.slice(start, end - start))
-        map_shards(run, "recommend", partial(lister, stored, k, out), shards, out, "cpu")
+        sizes = map_shards(run, "recommend", partial(lister, stored, k, out), shards, out, "cpu")
         if not explain:
             tables = (
                 (out / "lists" / shard_file(shard)).read_table(LISTS.names) for shard in shards
@@ -46,7 +48,9 @@ def recommend_file(run: Run, source: Source, destination: Location, k: int, expl
         answers, lists = out / "explained", Source((out / "lists").uri)
         counts = answer_pairs(run, models["explainer"], lists, "positive", answers)
         run.say("explain", SUMMARY.format_map(counts))
-        return map(_nested, pairs.gather((answers / "answered").children()))
+        joined = pairs.gather((answers / "answered").children())
+        explainer = StoredExplainer.of(models["explainer"])
+        return map(_nested, without_repeats(run, explainer, joined, sizes, out / "repeats"))
 
     names = ["recommender", "explainer"] if explain else ["recommender"]
     run_job(run, names, source, destination, [k, *reading], answer)

@@ -11,7 +11,7 @@ from prag_ray.report.comparison import tables
 from prag_ray.report.page import render
 from prag_ray.report.study import study_charts
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.stages.samples import sample_pairs, sample_sessions
+from prag_ray.stages.samples import sample_pairs, sample_sessions, sample_summaries
 from prag_ray.workspace.snapshot import Snapshot
 
 CURVES = {
@@ -46,7 +46,9 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
         drawn = meanwhile.submit(_charts, reads, counts, metrics)
         examples = sample_pairs(run, reads, out) if "explain" in reads.stages else []
         sessions = sample_sessions(run, reads, out) if "replay" in reads.stages else []
-    (out / "examples.json").write_json({"pairs": examples, "sessions": sessions})
+    summaries = sample_summaries(reads) if "summaries" in reads.stages else []
+    shown = {"pairs": examples, "sessions": sessions, "summaries": summaries}
+    (out / "examples.json").write_json(shown)
     compared = "compare" in reads.stages and reads.folder("compare") / "figures.json"
     page = render(
         name=run.workspace.root.name,
@@ -56,6 +58,7 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
         **drawn.result(),
         examples=examples,
         sessions=sessions,
+        summaries=summaries,
         comparison=tables(compared.read_json()) if compared else [],
         install_mauve=INSTALL,
     )

@@ -1,4 +1,4 @@
-"""Examples for the report and the terminal: explained test pairs, and explained sessions."""
+"""Examples for the report and the terminal: explained pairs and sessions, and summaries."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,9 +17,10 @@ from prag_ray.stages.replay import scored
 from prag_ray.workspace.explainer import StoredExplainer
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.workspace.summaries import load_summaries
 
 EXAMPLES = 24
-ITEMS = 6  # that are explained where there are no test pairs
+ITEMS = 6  # that are summarised, and explained where there are no test pairs
 SESSIONS, CLICKS, LISTED = 4, 2, 3
 
 Rows = list[dict[str, Any]]
@@ -35,8 +36,7 @@ def sample_pairs(run: Run, reads: Snapshot, out: Location) -> Rows:
             rng.permutation(len(table))[: max(1, EXAMPLES // len(files))]
         ).to_pylist()
     if not examples:
-        most_reviewed = np.argsort(-np.bincount(corpus.item), kind="stable")[:ITEMS]
-        asked = [[Request(None, corpus.items[code])] for code in most_reviewed]
+        asked = [[Request(None, item)] for item in corpus.most_reviewed(ITEMS)]
         examples = [answer for [answer] in _explained(run, reads, asked, out / "items")]
     titles = reads.titles()
     for example in examples:
@@ -48,6 +48,16 @@ def sample_pairs(run: Run, reads: Snapshot, out: Location) -> Rows:
             for c, text in zip(example["citations"], texts, strict=True)
         ]
     return examples
+
+
+def sample_summaries(reads: Snapshot) -> Rows:
+    """Those of the most reviewed items."""
+    summaries, titles = load_summaries(reads), reads.titles()
+    return [
+        {"item": item, "title": titles[item], "rows": rows}
+        for item in reads.corpus.most_reviewed(ITEMS)
+        if (rows := summaries.of(item))
+    ]
 
 
 def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
@@ -94,4 +104,4 @@ def _explainer(
     stored: StoredExplainer, asked: list[list[Request]], device: Device, threads: int
 ) -> Callable[[int], list[Rows]]:
     explainer = stored.load(device, threads)
-    return lambda _: [list(map(to_json, explainer.explain(requests))) for requests in asked]
+    return lambda _: [list(map(to_json, explainer.explain_list(requests))) for requests in asked]

@@ -2,11 +2,15 @@
 
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.schedule import Steps, side_by_side
+from prag_ray.stages.clauses import tag_clauses
 from prag_ray.stages.gru4rec import GRU4REC, REFIT
 from prag_ray.stages.marginal import tune_marginal
 from prag_ray.stages.points import find_points
 from prag_ray.stages.ranker import train_ranker
 from prag_ray.stages.retriever import KEYWORDS, RETRIEVER
+from prag_ray.stages.topics import find_topics
+
+EVIDENCE = {"clauses": tag_clauses, "topics": find_topics, "points": find_points}
 
 
 def train(run: Run) -> None:
@@ -21,5 +25,5 @@ def training(run: Run) -> Steps:
 
 
 def explainer_steps(run: Run) -> Steps:
-    points = {"points": find_points} if run.settings.explain.by_points else {}
+    points = EVIDENCE if run.settings.explain.by_points else {}
     return {"retriever": RETRIEVER, "keywords": KEYWORDS, "marginal": tune_marginal, **points}

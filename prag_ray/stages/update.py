@@ -19,12 +19,15 @@ from prag_ray.errors import UserError
 from prag_ray.retrieve.config import IDS
 from prag_ray.runtime import registry
 from prag_ray.runtime.run import Counts, Run
+from prag_ray.stages.clauses import tag_clauses
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import evaluate
 from prag_ray.stages.explain import explain_test_pairs
 from prag_ray.stages.ingest import list_items, set_aside
-from prag_ray.stages.points import carry_points
+from prag_ray.stages.points import find_points
 from prag_ray.stages.report import report
+from prag_ray.stages.summaries import write_summaries
+from prag_ray.stages.topics import find_topics
 from prag_ray.stages.wordings import carry_wordings, clear_old_wordings
 from prag_ray.workspace.explainer import StoredMarginal
 from prag_ray.workspace.plan import MODELS
@@ -37,6 +40,7 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
         raise UserError("Nothing to do. Give --add FILE, --remove FILE or both.")
     run.require(*MODELS["explainer"].needed(run.settings))
     old, before = run.snapshot, dict(run.workspace.stages)
+    summarised = "summaries" in run.workspace.manifest["models"]["explainer"]["stages"]
     erased = Erased(old.folder("erased") if "erased" in old.stages else None)
     known = len(erased.hashes)
     rows, unknown = erased.take(remove, old.corpus) if remove else (np.zeros(0, int), 0)
@@ -69,9 +73,11 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
                 embed(run, old.embeddings)
                 _carry_models(run, old, before)
                 if "points" in old.stages:
-                    carry_points(run, old.folder("points"))
+                    _carry_points(run, old, before)
                 if run.settings.explain.by_points or not len(rows):  # else a prompt may quote them
                     carry_wordings(run, old.wordings)
+                if summarised and run.settings.explain.by_points:
+                    write_summaries(run)
         else:
             run.say("update", "the workspace has these changes already")
             if remove:
@@ -173,15 +179,6 @@ def _carry_models(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
         sample = codes[StoredMarginal.of(old).sample]
         (out / "sample.json").write_json(sample[sample != UNKNOWN].tolist() or [0])
 
-    def carry(
-        stage: str, mend: Callable[[Location], None] | None, _: Snapshot, out: Location
-    ) -> Counts:
-        for file in filter(Location.is_file, old.folder(stage).children()):
-            file.copy_to(out / file.name)
-        if mend:
-            mend(out)
-        return dict(before[stage]["counts"])
-
     mends = {
         "retriever": renumber_ids,
         "keywords": None,
@@ -190,6 +187,29 @@ def _carry_models(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
     }
     for stage, mend in mends.items():
         if stage in old.stages:
-            run.stage(
-                stage, partial(carry, stage, mend), lambda _: "kept", {"carried": old.stages[stage]}
-            )
+            _carry(run, old, stage, before[stage]["counts"], mend)
+
+
+def _carry_points(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
+    """The points of format 1 have no topics, so they are all found anew."""
+    if "topics" in old.stages:
+        tag_clauses(run, old.clauses)
+        _carry(run, old, "topics", before["topics"]["counts"], None)
+        find_points(run, old.folder("points"))
+    else:
+        tag_clauses(run)
+        find_topics(run)
+        find_points(run)
+
+
+def _carry(
+    run: Run, old: Snapshot, stage: str, counts: Counts, mend: Callable[[Location], None] | None
+) -> None:
+    def work(_: Snapshot, out: Location) -> Counts:
+        for file in filter(Location.is_file, old.folder(stage).children()):
+            file.copy_to(out / file.name)
+        if mend:
+            mend(out)
+        return dict(counts)
+
+    run.stage(stage, work, lambda _: "kept", {"carried": old.stages[stage]})

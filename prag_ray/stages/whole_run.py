@@ -1,5 +1,6 @@
 """`prag run` and `prag demo`: every stage."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from prag_ray.data.read.source import Source
@@ -16,6 +17,7 @@ from prag_ray.stages.evaluate import join_metrics, scoring
 from prag_ray.stages.explain import explain_test_pairs
 from prag_ray.stages.ingest import ingest
 from prag_ray.stages.report import report
+from prag_ray.stages.summaries import write_summaries
 from prag_ray.stages.train import training
 from prag_ray.stages.update import finish_erasure
 from prag_ray.workspace.inputs import Given
@@ -28,7 +30,11 @@ def run_all(run: Run, given: Given, name: str | None = None) -> None:
     if run.has_reviews:
         finish_erasure(run)
         embed(run)
-    explaining = {"explain": explain_test_pairs} if run.has_reviews else {}
+    explaining: dict[str, Callable[[Run], None]] = {}
+    if run.has_reviews:
+        explaining["explain"] = explain_test_pairs
+        if run.settings.explain.by_points:
+            explaining["summaries"] = write_summaries
     side_by_side(run, {**training(run), **explaining, **scoring(run, retrain=True)})
     join_metrics(run)
     report(run)

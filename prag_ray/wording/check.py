@@ -1,17 +1,18 @@
 """The check that holds a wording against its citation."""
 
+import math
 from collections.abc import Sequence
 
 from prag_ray.encode.config import Device
+from prag_ray.evidence.entailment import warm_entailment
 from prag_ray.wording.config import CheckConfig
-from prag_ray.wording.entailment import Entailment
 from prag_ray.wording.grounding import is_copy, is_grounded
 
 
 class Check:
     def __init__(self, config: CheckConfig, device: Device = "cpu") -> None:
         self._threshold = config.threshold
-        self._entailment = Entailment("check.model", config.model, config.batch_tokens, device)
+        self._entailment = warm_entailment("check.model", config.model, config.batch_tokens, device)
 
     def passes(self, premises: Sequence[str], wordings: Sequence[str]) -> list[bool]:
         """The cheap checks come first. Copies skip entailment, which sometimes rejects them."""
@@ -24,3 +25,11 @@ class Check:
         for i, chance in zip(asked, chances, strict=True):
             passed[i] = chance >= self._threshold
         return passed
+
+    def leanings(self, texts: Sequence[str]) -> list[float]:
+        """Log odds that each text is praise, by a model that shares no fault with the tagger."""
+        good, bad = (
+            self._entailment.chances(texts, [claim] * len(texts))
+            for claim in ("This is good.", "This is bad.")
+        )
+        return [math.log((g + 1e-9) / (b + 1e-9)) for g, b in zip(good, bad, strict=True)]

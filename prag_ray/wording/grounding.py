@@ -1,33 +1,62 @@
-"""Cheap checks that a wording's numbers, names, negation and content come from its citation."""
+"""Cheap checks that a wording's numbers, names, negation, hedges and content are its citation's."""
 
 import re
 from difflib import get_close_matches
 
 from prag_ray.evidence.stems import (
     NEGATION,
+    content,
     has_content,
     plain_words,
     stem,
 )
 
-_NUMBER = re.compile(r"\d+(?:[.,/]\d+)*")
+_NUMBER = re.compile(
+    r"(?:(?<![\w%°.-])[-+](?=[$€£]?\.?\d)[$€£]?)?(?:(?<![\w.])\.)?\d+(?:[.,/]\d+)*"
+)
+_MINUS = re.compile(r"[−–]|\b(?:minus|negative) (?=\d)", re.I)
+_HEDGE = re.compile(
+    r"\b(?:seem(?:s|ed|ingly)?|appear(?:s|ed)? to|apparently|supposedly|supposed to|allegedly"
+    r"|probably|possibly|perhaps|maybe|might|may|should|hopefully|likely|tends? to|sometimes"
+    r"|occasionally|usually|mostly|almost|nearly|(?:looks?|looked) like)\b",
+    re.I,
+)
 _NAME = re.compile(r"(?<=\s)[A-Z][^\W\d_]+")
-_SCOPE = 3  # words that a negation reaches over
+_SCOPE = 3  # words that a negation or a hedge reaches over
 
 
 def is_grounded(premise: str, wording: str) -> bool:
     said, worded = plain_words(premise), plain_words(wording)
     return (
-        set(_NUMBER.findall(wording)) <= set(_NUMBER.findall(premise))
+        _numbers(wording) <= _numbers(premise)
         and all(name.lower() in premise.lower() for name in _NAME.findall(wording))
         and _keeps_negation(said, worded)
+        and _keeps_hedges(premise, wording)
         and _adds_nothing(said, worded)
     )
 
 
 def is_copy(premise: str, wording: str) -> bool:
     """The same words and numbers in the same order, whatever the case and punctuation."""
-    return re.findall(r"\w+", premise.lower()) == re.findall(r"\w+", wording.lower())
+    same = re.findall(r"\w+", premise.lower()) == re.findall(r"\w+", wording.lower())
+    return same and _numbers(premise) == _numbers(wording)
+
+
+def _numbers(text: str) -> set[str]:
+    """With their signs."""
+    return {number.lstrip("+") for number in _NUMBER.findall(_MINUS.sub("-", text))}
+
+
+def _keeps_hedges(premise: str, wording: str) -> bool:
+    """A hedge may go only with the words that it softened."""
+    worded = content(wording)
+    for hedge in _HEDGE.finditer(premise):
+        if not content(hedge[0]) <= worded:
+            after = re.split(r"[,;.]|\b(?:and|but)\b", premise[hedge.end() :])[0]
+            softened = [stem(word) for word in plain_words(after) if has_content(word)][:_SCOPE]
+            if 2 * len(worded.intersection(softened)) >= len(softened) > 0:
+                return False
+    return True
 
 
 def _adds_nothing(said: list[str], worded: list[str]) -> bool:

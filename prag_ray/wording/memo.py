@@ -84,8 +84,8 @@ class Memo:
             self._unsaved[shard, _key(text)] = review_id, answer
         return [found[question[:2]] for question in questions]
 
-    def save(self) -> int:
-        """Stores the new answers, and returns their number."""
+    def save(self) -> None:
+        """Stores the new answers."""
         shards: dict[int, list[dict[str, str]]] = {}
         for (shard, key), (review_id, answer) in self._unsaved.items():
             row = {"key": key, "review_id": review_id, "answer": json.dumps(answer)}
@@ -95,7 +95,6 @@ class Memo:
             file.write_table(pa.Table.from_pylist(rows, _ROWS))
             self._stored(shard).catch_up()
         self._unsaved.clear()
-        return sum(map(len, shards.values()))
 
     def trim(self, most: int) -> None:
         """Forgets the oldest of the new answers, in a process that never saves."""

@@ -1,6 +1,7 @@
 """Judges, words and checks each point once. Models load only for a point that is new."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -17,12 +18,13 @@ from prag_ray.evidence.points import Point
 from prag_ray.retrieve.vocabulary import words
 from prag_ray.wording.check import Check
 from prag_ray.wording.config import CheckConfig, ReaderConfig
+from prag_ray.wording.grounding import is_grounded
 from prag_ray.wording.memo import Memo, Question
 from prag_ray.wording.names import Names
 from prag_ray.wording.readers.choice import open_reader
 from prag_ray.wording.readers.reader import Answer, Reader, doubt, prompt
 
-KINDS = ("doubts", "names", "drafts", "roughness", "verdicts")
+KINDS = ("sides", "doubts", "names", "drafts", "roughness", "unevenness", "verdicts")
 
 
 class Unworded(Exception):
@@ -42,7 +44,7 @@ class Wordings:
         self._reader_config, self._check_config, self._adapter = reader, check, adapter
         self._device, self._threads = device, threads
         self._memos = {kind: Memo(folder / kind) for kind in KINDS}
-        self._asking = True
+        self._asking, self._worded = True, set[Citation]()
 
     def from_memory(self) -> "Wordings":
         """A view that raises `Unworded` where this would ask a model."""
@@ -72,19 +74,39 @@ class Wordings:
             "doubts", asked, lambda new: doubt(self._reader, [asked[i].text for i in new])
         )
 
+    def sides(self, points: Sequence[Point]) -> list[float]:
+        """Log odds that each point has its polarity, which are infinite with the check off."""
+        if not self._check_config.enabled:
+            return [math.inf] * len(points)
+        asked = [Question(p.shard, p.evidence[0], p.citations[0].review_id) for p in points]
+        found = self._answers(
+            "sides", asked, lambda new: self._check.leanings([asked[i].text for i in new])
+        )
+        return [
+            odds if p.polarity == "positive" else -odds
+            for p, odds in zip(points, found, strict=True)
+        ]
+
     def known_doubt(self, point: Point) -> float | None:
         return self._memos["doubts"].known(self._questions([point])[0])
 
     def drafts(self, points: Sequence[Point]) -> list[Answer]:
         """The reader's wording of each point, unchecked."""
         asked = self._questions(points)
-        found = self._answers(
-            "drafts", asked, lambda new: self._reader.answer([asked[i].text for i in new])
-        )
-        return [Answer(*answer) for answer in found]
 
-    def roughness(self, points: Sequence[Point], texts: Sequence[str]) -> list[float]:
-        """−log p that the reader, given each text as evidence, would leave it as it is."""
+        def ask(new: list[int]) -> list[Answer]:
+            self._note(points[i] for i in new)
+            return self._reader.answer([asked[i].text for i in new])
+
+        return [Answer(*answer) for answer in self._answers("drafts", asked, ask)]
+
+    def roughness(
+        self, points: Sequence[Point], texts: Sequence[str], begun: bool = False
+    ) -> list[float]:
+        """−log p that the reader, given each text as evidence, would leave it as it is.
+
+        Once it has `begun` a text, its doubt has no part in that.
+        """
         asked = self._questions(
             [
                 replace(
@@ -93,25 +115,28 @@ class Wordings:
                 for p, text in zip(points, texts, strict=True)
             ]
         )
-        return self._answers(
-            "roughness",
-            asked,
-            lambda new: self._reader.surprise(
-                [asked[i].text for i in new], [texts[i] for i in new]
-            ),
-        )
+
+        def ask(new: list[int]) -> list[float]:
+            self._note(points[i] for i in new)
+            prompts, said = [asked[i].text for i in new], [texts[i] for i in new]
+            return self._reader.surprise(prompts, said, given=int(begun))
+
+        return self._answers("unevenness" if begun else "roughness", asked, ask)
 
     def passed(self, points: Sequence[Point], texts: Sequence[str]) -> list[bool]:
         """Whether each point's draft passes the check."""
         if not self._check_config.enabled:
             return [True] * len(points)
-        return self._answers(
+        premises = [" ".join(point.evidence) for point in points]
+        stored = self._answers(
             "verdicts",
             self._questions(points),
-            lambda new: self._check.passes(
-                [" ".join(points[i].evidence) for i in new], [texts[i] for i in new]
-            ),
+            lambda new: self._check.passes([premises[i] for i in new], [texts[i] for i in new]),
         )
+        # A stored verdict may come from a release whose cheap checks saw less.
+        return [
+            ok and is_grounded(*pair) for ok, *pair in zip(stored, premises, texts, strict=True)
+        ]
 
     def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
         """Whether each citation, given with its shard, names a person."""
@@ -122,11 +147,18 @@ class Wordings:
 
     def save(self) -> int:
         """Stores what is new, and returns the number of points newly worded."""
-        return {kind: memo.save() for kind, memo in self._memos.items()}["drafts"]
+        for memo in self._memos.values():
+            memo.save()
+        worded, self._worded = self._worded, set()
+        return len(worded)
 
     def trim(self, most: int) -> None:
         for memo in self._memos.values():
             memo.trim(most)
+        self._worded.clear()
+
+    def _note(self, points: Iterable[Point]) -> None:
+        self._worded.update(point.citations[0] for point in points)
 
     def _answers(
         self, kind: str, asked: Sequence[Question], ask: Callable[[list[int]], Sequence[Any]]
@@ -156,10 +188,7 @@ class Wordings:
 
     @cached_property
     def _check(self) -> Check:
-        config, device = self._check_config, self._device
-        return warm(
-            "check", (config, identity(config.model), device), lambda: Check(config, device)
-        )
+        return Check(self._check_config, self._device)
 
     @cached_property
     def _names(self) -> Names:

@@ -13,6 +13,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.output import is_csv
 from prag_ray.errors import UserError
 from prag_ray.explain.explanation import EXPLANATIONS
+from prag_ray.explain.summaries import SUMMARIES
 from prag_ray.workspace.folder import OWN, require_lasting
 from prag_ray.workspace.plan import VIEWS
 from prag_ray.workspace.workspace import Workspace
@@ -30,6 +31,7 @@ _TABLES = [
     pa.schema(fields)
     for fields in (
         LISTS,
+        SUMMARIES,
         [*REVIEWS, ("sentence", _TEXT), ("feature", _TEXT), ("sampled", pa.bool_())],
         {"session": _TEXT, "item": _TEXT, "time": pa.timestamp("ms"), "split": _TEXT},
         {"session": _TEXT, "of_session": _TEXT, "seen": pa.int64(), "item": _TEXT},
@@ -89,7 +91,8 @@ def _is_our_csv(file: Location) -> bool:
         return not start
     names = start.partition(b"\r\n")[0].decode("utf-8-sig", "replace").split(",")
     answers = [field.name for field in _ANSWERS]
-    return names[: len(answers)] == answers or names in (LISTS.names, [*LISTS.names, "explanation"])
+    tables = LISTS.names, [*LISTS.names, "explanation"], SUMMARIES.names
+    return names[: len(answers)] == answers or names in tables
 
 
 def _is_our_part(file: Location) -> bool:

@@ -10,6 +10,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.evidence.points import Pools
+from prag_ray.evidence.topics.interests import Interests
 from prag_ray.explain.by_points import PointMethod
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.explainer import Explainer
@@ -118,11 +119,12 @@ class StoredExplainer:
         histories = marginal.retriever.histories
         corpus, dimensions = histories.corpus, histories.vectors.shape[1]
         estimator = KeywordEstimator(self.keywords, self.keyword_config, dimensions, device)
-        method: Method = (
-            PointMethod(Pools(self.points, corpus), corpus.scale, estimator, self.config)
-            if self.points
-            else PaperMethod(histories, estimator, self.config)
-        )
+        method: Method = PaperMethod(histories, estimator, self.config)
+        if self.points:
+            pools = Pools(self.points, corpus)
+            method = PointMethod(
+                pools, Interests(self.points, pools.topics), estimator, self.config
+            )
         return Explainer(marginal, method, self.wordings.load(device, threads))
 
 

@@ -18,6 +18,7 @@ class Stage(NamedTuple):
     #: Raised when the code is corrected, so that the next run makes the stage again. Until then
     #: its old result stays usable. It is not raised for weights that would only train better.
     version: int = 1
+    after: tuple[str, ...] = ()  # stages that it waits for in a run, to find their wordings stored
 
     def needed(self, settings: Settings) -> tuple[str, ...]:
         return tuple(s for s in self.needs if s != "points" or settings.explain.by_points)
@@ -33,12 +34,25 @@ STAGES = {
     "retriever": Stage(("embed",), ("retriever",)),
     "keywords": Stage(("embed",), ("keywords",)),
     "marginal": Stage(("retriever",), ("marginal",)),
-    "points": Stage(("embed",), ("points", "reader.languages"), version=2),
+    "clauses": Stage(("embed",)),
+    "topics": Stage(("clauses",), ("topics",)),
+    # Only the points of format 1 have done without topics.
+    "points": Stage(("embed",), ("points", "reader.languages"), ("topics",), version=3),
     "reader": Stage(
         (), ("tuning", "reader.model", "reader.adapter", "explain.method"), command="reader tune"
     ),
+    "summaries": Stage(
+        ("keywords", "points"),
+        ("summaries", "explain.method", "explain.max_doubt", "reader", "check"),
+        ("reader",),
+        "summarize",
+    ),
     "explain": Stage(
-        ("marginal", "keywords", "points"), ("explain", "reader", "check"), ("reader",), "explain"
+        ("marginal", "keywords", "points"),
+        ("explain", "reader", "check"),
+        ("reader",),
+        "explain",
+        after=("summaries",),
     ),
     "gru4rec": Stage(("events",), ("gru4rec",)),
     "ranker": Stage(("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker")),
@@ -48,7 +62,7 @@ STAGES = {
     "replay": Stage(("ranker", "refit"), command="evaluate"),
     "evaluate": Stage((), ("sessions",), ("score", "replay"), "evaluate"),
     "compare": Stage(("evaluate",), command="compare"),
-    "report": Stage(("evaluate", "items"), uses=("compare",), command="report"),
+    "report": Stage(("evaluate", "items"), uses=("compare", "summaries"), command="report"),
 }
 #: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
 JOBS, SYSTEMS, TRAINING = "jobs", "systems", "training"
@@ -57,7 +71,7 @@ WORK = (SYSTEMS, TRAINING, "pairs", "lists")  # the last two held the first rele
 MODELS = {
     "explainer": Stage(
         ("ingest", "items", "embed", "retriever", "keywords", "marginal", "points"),
-        uses=("reader",),
+        uses=("topics", "reader", "summaries"),
     ),
     "recommender": Stage(("events", "items", "ranker", "refit")),
 }
@@ -68,6 +82,8 @@ VIEWS = {
     "events": "events",
     "rejected_events": "events",
     "items": "items",
+    "mentions": "points",
+    "summaries": "summaries",
     "explanations": "explain",
     "metrics.json": "evaluate",
     "comparison": "compare",

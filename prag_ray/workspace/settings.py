@@ -19,8 +19,8 @@ from prag_ray.baselines.config import (
 from prag_ray.data.config import Config, DataConfig, EventsConfig, Share
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
-from prag_ray.evidence.config import PointsConfig
-from prag_ray.explain.config import ExplainConfig
+from prag_ray.evidence.config import PointsConfig, TopicsConfig
+from prag_ray.explain.config import ExplainConfig, SummariesConfig
 from prag_ray.metrics.config import EvaluateConfig
 from prag_ray.retrieve.config import KeywordConfig, MarginalConfig, RetrieverConfig
 from prag_ray.sessions.config import GruConfig, NeighboursConfig, RankerConfig, SessionsConfig
@@ -56,7 +56,9 @@ class Settings(Config):
     retriever: RetrieverConfig = RetrieverConfig()
     keywords: KeywordConfig = KeywordConfig()
     marginal: MarginalConfig = MarginalConfig()
+    topics: TopicsConfig = TopicsConfig()
     points: PointsConfig = PointsConfig()
+    summaries: SummariesConfig = SummariesConfig()
     explain: ExplainConfig = ExplainConfig()
     reader: ReaderConfig = ReaderConfig()
     tuning: TuningConfig = TuningConfig()
@@ -118,9 +120,10 @@ def parse_value(name: str, text: str) -> Any:
     if isinstance(Settings().flat().get(name), str):
         return text
     try:
-        return yaml.safe_load(text)
+        value = yaml.safe_load(text)
     except yaml.YAMLError:
         return text
+    return text if isinstance(value, dict) and "." in name else value  # a colon within a value
 
 
 def _read(config: str) -> Mapping[str, Any]:

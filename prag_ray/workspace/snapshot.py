@@ -11,6 +11,7 @@ from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.errors import Damaged, UserError
+from prag_ray.evidence.mentions.verdicts import Clauses
 from prag_ray.workspace.inventory import first_damaged
 from prag_ray.workspace.plan import MODELS, STAGES, covers, recipe
 from prag_ray.workspace.settings import Settings, resolve
@@ -50,10 +51,13 @@ class Snapshot:
         trained = Settings.model_validate(saved["settings"]).flat()
         settings = resolve(saved["settings"], config, changes or {})
         stages = dict(saved["stages"])
+        fixed = {*MODELS[model].needs, *stages} - {"reader", "summaries"}
         for name in (name for name, value in settings.flat().items() if value != trained[name]):
             if covers(STAGES["reader"].settings, name):
                 stages.pop("reader", None)
-            if any(covers(STAGES[stage].settings, name) for stage in MODELS[model].needs):
+            if covers(("summaries",), name):
+                stages.pop("summaries", None)
+            if any(covers(STAGES[stage].settings, name) for stage in fixed):
                 raise UserError(
                     f"{name}: the model was trained with another value. Change it in `prag run`."
                 )
@@ -92,6 +96,10 @@ class Snapshot:
     @cached_property
     def embeddings(self) -> Embeddings:
         return Embeddings(self.folder("embed"), self.corpus)
+
+    @cached_property
+    def clauses(self) -> Clauses:
+        return Clauses(self.folder("clauses"), self.corpus)
 
     @cached_property
     def log(self) -> EventLog:

@@ -16,7 +16,7 @@ from prag_ray.workspace.plan import JOBS, MODELS, STAGES, VIEWS, WORK, recipe
 from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.views import Sources, Views
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Workspace:
@@ -36,6 +36,8 @@ class Workspace:
         self.root, self._held = Location.of(uri).resolved(), False
         #: A damaged file of each committed stage that has one. Only a writer looks for them.
         self.damaged: dict[str, Location] = {}
+        #: Stages that the run in hand is still to commit.
+        self.awaited: set[str] = set()
         self._check_lease: Callable[[], None] = lambda: None
         self._read()
 
@@ -139,9 +141,15 @@ class Workspace:
 
     def remember(self, settings: Settings) -> None:
         """Writes the manifest, and brings the other files into line with it."""
-        self.manifest["settings"] = settings.model_dump(mode="json")
+        self.manifest |= {"format": FORMAT, "settings": settings.model_dump(mode="json")}
         for name, model in MODELS.items():
             stages = self.current(model.needs + model.uses, settings)
+            old = self.manifest["models"].get(name, {}).get("stages", {})
+            if "summaries" in old.keys() - stages.keys():  # pages must not lose them meanwhile
+                if old.get("points") == stages.get("points"):
+                    stages["summaries"] = old["summaries"]
+                elif "summaries" in self.awaited:
+                    continue
             if stages.keys() >= set(model.needed(settings)):
                 whole = {"stages": stages, "settings": self.manifest["settings"]}
                 self.manifest["models"][name] = whole
@@ -220,9 +228,10 @@ class Workspace:
 
     def _sources(self, manifest: dict[str, Any]) -> Sources:
         stages = manifest["stages"]
+        lacking = () if "topics" in stages else ("mentions",)  # as the points of format 1 do
         return {
             name: self.folder(stage, stages[stage]["fingerprint"]) / name
-            if stage in stages
+            if stage in stages and name not in lacking
             else None
             for name, stage in VIEWS.items()
         }

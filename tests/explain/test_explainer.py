@@ -7,18 +7,24 @@ import pytest
 import prag_ray
 from prag_ray.data.sample import phrases, taste_of
 from prag_ray.data.storage.location import Location
+from prag_ray.evidence.mentions.clauses import claim
 from prag_ray.evidence.screen import is_personal
 from prag_ray.explain.explanation import Request
 from prag_ray.explain.method import Search
+from prag_ray.wording.grounding import is_copy
 from prag_ray.workspace.explainer import load_explainer
 
-SENTENCES = {
+PLANTED = {
     sentence: (taste, polarity)
     for kind in phrases()["kinds"].values()
     for taste, lists in kind.items()
     for polarity, sentences in zip(("positive", "negative"), lists, strict=True)
     for sentence in sentences
 }
+
+
+def planted(citation):
+    return next((made for text, made in PLANTED.items() if citation["quote"] in text), None)
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +38,7 @@ def rows(shop):
 
 
 def test_planted_tastes_are_recovered(rows):
-    cited = [
-        SENTENCES.get(row["citations"][0]["quote"]) if row["citations"] else None for row in rows
-    ]
+    cited = [planted(row["citations"][0]) if row["citations"] else None for row in rows]
     hits = [
         found == (taste_of(row["user"]), row["polarity"])
         for found, row in zip(cited, rows, strict=True)
@@ -48,7 +52,7 @@ def test_texts_are_impersonal_and_supporters_make_the_same_point(rows):
     assert max(row["support"] for row in rows) > 2
     for row in rows:
         assert len({c["review_id"] for c in row["citations"]}) <= row["support"] <= row["reviews"]
-        assert len({SENTENCES[c["quote"]] for c in row["citations"]}) <= 1
+        assert len(set(map(planted, row["citations"]))) <= 1
 
 
 def test_fit_is_the_personal_querys_cosine_with_reach_for_the_mean():
@@ -99,7 +103,7 @@ def test_unknown_users_and_items_get_answers(explainer):
     assert explainer.explain([]) == []
 
 
-def test_a_point_is_worded_once_and_quoted_when_the_check_fails(snapshot, copy):
+def test_a_point_is_worded_once_and_keeps_its_own_words_when_the_check_fails(snapshot, copy):
     strict = snapshot.settings.check.model_copy(update={"threshold": 1.0})
     snapshot = replace(
         snapshot,
@@ -111,7 +115,8 @@ def test_a_point_is_worded_once_and_quoted_when_the_check_fails(snapshot, copy):
     shown, corpus = [answer for answer in answers if answer.text], snapshot.corpus
     leads = {corpus.users[corpus.user[corpus.find(a.citations[0].review_id)]] for a in shown}
     assert {answer.user for answer in answers if not answer.text} <= leads  # never their own
-    assert all((a.kind, a.text) == ("quoted", a.citations[0].quote) for a in shown)
+    assert all(is_copy(claim(a.citations[0].quote), a.text) for a in shown)
+    assert all((a.kind == "quoted") == (a.text == a.citations[0].quote) for a in shown)
     assert not any(is_personal(answer.text) for answer in shown)
     assert len({answer.text for answer in shown}) <= first.wordings.save() < 15
 

@@ -50,6 +50,7 @@ COMMANDS = [
     "explain ws --pairs pairs.csv --to out/explained.csv",
     "recommend ws --events sessions.csv --k 3 --to out/next --explain",
     "recommend ws --events sessions.csv --k 3 --to out/next.csv",
+    "summarize ws --to out/summaries.csv",
 ]
 
 
@@ -69,6 +70,7 @@ def make():
     model = prag_ray.load("ws")
     answers = {
         "explain": model.explain("alder-tent", user="shopper-001"),
+        "summarize": model.summarize("alder-tent"),
         "recommend": model.recommend(["alder-tent", "alder-bag"], k=3),
     }
     Path("answers.json").write_text(json.dumps(answers, indent=2))

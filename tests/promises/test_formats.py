@@ -32,6 +32,7 @@ def assert_answers_as_stored(model):
     found = model.explain("alder-tent", user="shopper-001")
     stored["explain"]["rating"] = pytest.approx(stored["explain"]["rating"], abs=1e-3)
     assert {name: found[name] for name in stored["explain"]} == stored["explain"]
+    assert "summarize" not in stored or model.summarize("alder-tent") == stored["summarize"]
     listed = model.recommend(["alder-tent", "alder-bag"], k=3)
     assert [(row["item"], row["score"]) for row in listed] == [
         (row["item"], pytest.approx(row["score"], rel=1e-3)) for row in stored["recommend"]
@@ -39,13 +40,18 @@ def assert_answers_as_stored(model):
 
 
 def test_a_workspace_answers_and_a_run_retrains_nothing(example, prag):
-    assert_answers_as_stored(prag_ray.load("ws"))
+    assert_answers_as_stored(model := prag_ray.load("ws"))
+    if Workspace("ws").manifest["format"] == 1:
+        with pytest.raises(prag_ray.UserError, match="`prag run DIR` adds them"):
+            model.summarize("alder-tent")
+        assert "`prag run DIR` adds them" in prag("summarize", "ws")[1]
     before, reviews = trained(), pq.read_table("ws/reviews")
     files = ("--reviews", "reviews.csv", "--items", "items.csv", "--events", "events.csv")
     for given in ((), files):
         status, printed = prag("run", "ws", *given)
         assert (status, "warning" in printed) == (0, False)
         assert (trained(), pq.read_table("ws/reviews")) == (before, reviews)
+    assert prag_ray.load("ws").summarize("alder-tent")
 
 
 def test_a_registered_version_answers(example, monkeypatch):

@@ -22,7 +22,7 @@ def test_explanations_are_the_batch_jobs(service, shop):
 
 
 def test_recommendations_are_the_librarys(service, shop):
-    body = {"session": SESSION, "k": 3, "exclude": ["alder-bag"], "explain": True}
+    body = {"session": SESSION, "k": 12, "exclude": ["alder-bag"], "explain": True}
     listed = service.ask("/v1/recommend", body | {"deadline_ms": 60_000})[1]["items"]
     expected = prag_ray.load(shop).recommend(**body)
     assert [found["item"] for found in listed] == [found["item"] for found in expected]
@@ -30,6 +30,13 @@ def test_recommendations_are_the_librarys(service, shop):
     for ours, theirs in zip(listed, expected, strict=True):
         assert ours["explanation"]["citations"] == theirs["explanation"]["citations"] != []
     assert "explanation" not in service.ask("/v1/recommend", {"session": []})[1]["items"][0]
+
+
+def test_summaries_are_the_stored_rows(service, shop):
+    status, answer = service.ask("/v1/summary", {"items": ["fjell-bag", "?", "alder-tent"]})
+    model = prag_ray.load(shop)
+    assert (status, answer["unknown"]) == (200, ["?"])
+    assert answer["summaries"] == model.summarize("fjell-bag") + model.summarize("alder-tent") != []
 
 
 def test_a_citation_opens_in_its_review_and_a_test_review_does_not(service, shop):
@@ -63,6 +70,7 @@ def test_search_takes_words_as_text(service, query, items):
         ("/v1/explain", {"pairs": [{"item": 7}]}, {}, 422, "pairs.0.item"),
         ("/v1/explain", {"pairs": [{"item": "\ud800"}]}, {}, 422, "pairs.0.item"),
         ("/v1/explain", {"pairs": [{"item": "a"}] * 101}, {}, 422, "at most 100"),
+        ("/v1/summary", {"items": ["a"] * 101}, {}, 422, "at most 100"),
         ("/v1/recommend", {"session": [], "k": 0}, {}, 422, "k: "),
         ("/v1/recommend", {"session": [], "explian": True}, {}, 422, "explian"),
     ],

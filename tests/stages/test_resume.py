@@ -16,6 +16,7 @@ UNDER_WAY = {
     "embed": "embed/*/done/[0-9]*",
     "retriever": "training/models/checkpoints/checkpoint_*/curve.json",
     "marginal": "marginal/*/done/[0-9]*",
+    "summaries": "summaries/*/done/[0-9]*",
     "explain": "explain/*/done/[0-9]*",
     "score": "score/*/done/[0-9]*",
 }
@@ -56,7 +57,8 @@ def test_neither_kills_nor_test_texts_change_an_explanation(shop, cluster, small
 
     subprocess.run(command, env=environment, check=True, timeout=300)
     assert {file: file.stat().st_mtime_ns for file in finished} == finished
-    assert pq.read_table(folder / "explanations") == pq.read_table(shop / "explanations")
+    for table in ("mentions", "summaries", "explanations"):
+        assert pq.read_table(folder / table) == pq.read_table(shop / table)
     ours, theirs = (json.loads((f / "metrics.json").read_text()) for f in (folder, shop))
     assert ours["rating"] == theirs["rating"]
     assert ours["query"]["distance"] > theirs["query"]["distance"]  # the garbled texts were read

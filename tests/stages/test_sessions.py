@@ -68,7 +68,7 @@ def test_unknown_empty_and_excluded(shop, recommender, monkeypatch, model):
 def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
     rows = "b,fjell-tent,2,\n007,alder-bag,1,shopper-002\nb,alder-tent,1,\nnew,,,\n"
     (file := tmp_path / "sessions.csv").write_text(f"session,item,time,user\n{rows}")
-    command = ("recommend", copy, "--events", file, "--k", 3, "--to")
+    command = ("recommend", copy, "--events", file, "--k", 12, "--to")
     assert prag(*command, tmp_path / "out", "--explain")[0] == 0
     model = prag_ray.load(copy)
     asked = {
@@ -79,7 +79,7 @@ def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
     expected = [
         {"session": name, "rank": rank} | found
         for name, (session, user) in asked.items()
-        for rank, found in enumerate(model.recommend(session, k=3, explain=True, user=user), 1)
+        for rank, found in enumerate(model.recommend(session, k=12, explain=True, user=user), 1)
     ]
     for row in expected:
         row["explanation"]["rating"] = pytest.approx(row["explanation"]["rating"], abs=1e-3)
@@ -90,7 +90,7 @@ def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
     assert prag(*command, tmp_path / "out.csv", "--set", "sessions.model=sknn")[0] == 0
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as text:
         header, *rows = csv.reader(text)
-    assert (header, len(rows)) == (["session", "rank", "item", "score"], 9)
+    assert (header, len(rows)) == (["session", "rank", "item", "score"], 36)
     assert float(rows[0][3]) > 1  # a sum of cosines
 
 

@@ -61,6 +61,7 @@ def test_explanations_beat_the_controls_and_are_personal(shop):
     assert set(controls) == {"constant", "random", "central"}
     assert all(ours["relevance"] > control["relevance"] for control in controls.values())
     assert 0 < ours["personal_lift_low"] < ours["personal_lift"] < ours["personal_lift_high"]
+    assert 0 < ours["topic_lift_low"] < ours["topic_lift"] < ours["topic_lift_high"]
     assert ours["entail"] > 0.9
     assert ours["entail_n"] == ours["entail_generated_n"] + ours["entail_quoted_n"]
     assert ours["agreement_at_5"] > ours["agreement_at_5_random"]
@@ -73,6 +74,7 @@ def test_the_report_marks_citations_and_loads_nothing(shop):
     quotes = {c["quote"] for row in table(shop / "explanations") for c in row["citations"]}
     marked = [html.unescape(quote) for quote in re.findall("<mark>(.*?)</mark>", page)]
     assert len(marked) >= 24
+    assert all(text in page for text in ("Topic lift", "no verdict", " fault it"))
     assert set(marked) <= quotes
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
 

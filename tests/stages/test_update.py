@@ -35,7 +35,7 @@ def worded(snapshot):
     """A point is known by its review as well, since several items may have the same sentence."""
     return {
         (row["review_id"], row["key"])
-        for file in snapshot.wordings.local().glob("drafts/*/*")
+        for file in snapshot.wordings.local().glob("*/*/*")
         for row in pq.read_table(file).to_pylist()
     }
 
@@ -56,7 +56,7 @@ def test_reviews_are_added_and_erased_without_retraining(
     after, after_update = Snapshot.complete(Workspace(folder)), Workspace(folder).stages
     new = len(worded(after) - worded(snapshot))
     assert worded(after) >= worded(snapshot)
-    assert (f"; {new} points newly worded" in printed, new < 10) == (True, True)
+    assert sum(map(int, re.findall(r"(\d+) points newly worded", printed))) <= new < 10
     assert "already" in prag("update", folder, "--add", file)[1]
     with Run.on(Workspace(folder), None, {}) as run:
         assert "mirror" not in scoring(run, retrain=False)
@@ -77,6 +77,8 @@ def test_reviews_are_added_and_erased_without_retraining(
     )
     model = prag_ray.load(folder)
     assert "zip" in model.explain("aaa-new-item")["text"]
+    assert model.summarize("cirrus-bag") == prag_ray.load(shop).summarize("cirrus-bag")
+    assert len(pq.read_table(folder / "mentions")) == len(pq.read_table(shop / "mentions")) + 3
 
     reviews = pq.read_table(folder / "reviews").to_pylist()
     secret = next(review for review in reviews if review["text"] == SECRET)

@@ -1,10 +1,13 @@
 import pytest
+from transformers import AutoModelForSequenceClassification
 
 from prag_ray import UserError
-from prag_ray.evidence.screen import is_printable, is_unsafe
+from prag_ray.encode.networks import classifier
+from prag_ray.evidence.entailment import Entailment
+from prag_ray.evidence.screen import flaw, is_printable
 from prag_ray.wording.check import Check
 from prag_ray.wording.config import CheckConfig
-from prag_ray.wording.grounding import is_grounded
+from prag_ray.wording.grounding import is_copy, is_grounded
 
 
 @pytest.mark.parametrize(
@@ -21,6 +24,15 @@ from prag_ray.wording.grounding import is_grounded
         ("A noticable hum", "There is a noticeable hum.", True),
         ("I like the hood", "Everyone likes the hood.", False),
         ("The poles bend", "The poles always bend.", False),
+        ("It kept me warm at −10", "It keeps you warm at 10.", False),
+        ("It kept me warm at minus 10", "It keeps you warm at 10.", False),
+        ("It kept me warm at −10", "It keeps you warm at -10.", True),
+        ("The picks are .5 mm thick", "The picks are 5 mm thick.", False),
+        ("I found it runs at 800-1500 rpm", "It runs at 800-1500 rpm.", True),
+        ("It seems to cover the whole room", "It covers the whole room.", False),
+        ("To me it seemed to cover the room", "It seems to cover the room.", True),
+        ("The zip sometimes sticks", "The zip sticks.", False),
+        ("The hood is deep, and it should last years", "The hood is deep.", True),
     ],
 )
 def test_a_wording_takes_everything_from_its_citation(premise, wording, grounded):
@@ -38,10 +50,40 @@ def test_a_wording_takes_everything_from_its_citation(premise, wording, grounded
         "The zip is a piece of sh*t.",
         "Only an idiot would fit this zip.",
         "The zip is <script>fine</script>.",
+        "The zip sucks.",
+        "Book on (555) 010-0142.",
+        "The tone is better than sex.",
+        "The costumes show plenty of cleavage.",
     ],
 )
 def test_what_is_never_shown(text):
-    assert is_unsafe(text)
+    assert flaw(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The vacuum sucks up pet hair.",
+        "The story sucks you in.",
+        "It removes soap scum.",
+        "The Fn key is easy to reach.",
+        "It fits 2015-2019 models.",
+        "It runs at 800-1500 rpm.",
+        "It replaces part 90915-10003 exactly.",
+        "The setup is idiot-proof.",
+        "The craps table is lively.",
+        "The shitake broth is rich.",
+        "It is light.Net weight is low.",
+        "It runs 4K@60 without a hitch.",
+    ],
+)
+def test_good_evidence_that_only_looks_unsafe(text):
+    assert flaw(text) is None
+
+
+def test_a_lost_sign_is_no_copy():
+    assert is_copy("it works at -10", "It works at −10.")
+    assert not is_copy("it works at -10", "It works at 10.")
 
 
 @pytest.mark.parametrize(
@@ -57,6 +99,8 @@ def test_what_is_never_shown(text):
         ("The hood is deep and", False),
         ("The hood is deep...", False),
         ("It is deep.", False),
+        ("It gives a cool, bright.", False),
+        ("The hood gets really.", False),
     ],
 )
 def test_what_can_be_printed_as_it_is(text, printable):
@@ -68,6 +112,26 @@ def test_entailment_catches_what_the_words_alone_allow():
     wordings = ["This strap is soft.", "This strap is painful.", premise.upper()]
     assert all(is_grounded(premise, wording) for wording in wordings)
     assert Check(CheckConfig()).passes([premise] * 3, wordings) == [True, False, True]
+
+
+def test_leaving_out_far_distances_changes_no_chance():
+    fast = Entailment("check.model", model := CheckConfig().model, 1)
+    tokenizer, plain = classifier(AutoModelForSequenceClassification, "check.model", model, "cpu")
+    premises = [f"{'The zip is smooth. ' * n}The strap is soft." for n in (0, 20, 40)]
+    expected = [
+        plain(**tokenizer(p, "It is soft.", return_tensors="pt"))
+        .logits.float()
+        .softmax(1)[0, 1]
+        .item()
+        for p in premises
+    ]
+    assert fast.chances(premises, ["It is soft."] * 3) == pytest.approx(expected, abs=5e-3)
+
+
+def test_a_text_leans_to_its_side():
+    texts = ["The staff are lovely.", "It is very large.", "The staff are rude."]
+    praise, neither, complaint = Check(CheckConfig()).leanings(texts)
+    assert praise > 2 > neither > -1.7 > complaint
 
 
 def test_the_check_refuses_a_model_that_cannot_judge():

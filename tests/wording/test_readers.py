@@ -57,6 +57,8 @@ def test_a_reader_agrees_with_transformers_one_prompt_at_a_time(reader, plain):
         model(**i, labels=t).loss.item() * t.numel() for i, t in zip(inputs, labels, strict=True)
     ]
     assert reader.surprise(PROMPTS, PASSAGES) == pytest.approx(whole, rel=0.01)
+    rests = reader.surprise(PROMPTS, PASSAGES, given=1)
+    assert all(0 < rest < each for rest, each in zip(rests, whole, strict=True))
 
 
 def test_a_reader_takes_no_prompts_and_odd_ones(reader):

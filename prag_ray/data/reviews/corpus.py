@@ -91,6 +91,9 @@ class Corpus:
         """Rows of test reviews. A smaller sample is the start of a larger one."""
         return np.random.default_rng(seed).permutation(np.flatnonzero(self.part == TEST))[:size]
 
+    def most_reviewed(self, count: int) -> list[str]:
+        return [self.items[c] for c in np.argsort(-np.bincount(self.item), kind="stable")[:count]]
+
     def rows_of(self, item: int) -> np.ndarray:
         return np.arange(*self.item.searchsorted(np.array([item, item + 1], self.item.dtype)))
 

@@ -77,12 +77,13 @@ async function update() {
 }
 
 function row(item, explains) {
-  const { kind, text, reason, support, reviews, citations } = item.explanation;
+  const { kind, text, reason, support, reviews, citations, topic, reviewers, opposed } = item.explanation;
   const node = element("li", {}, button("title", name(item), () => pick(item)));
   if (kind !== "none") {
     node.append(
       element("p", { className: "why" }, kind === "quoted" ? `“${text}”` : text),
       element("p", { className: "note" }, `${support} of ${reviews} reviews`),
+      ...(topic ? [element("p", { className: "note" }, `On ${topic}: ${reviewers} for, ${opposed} against`)] : []),
       ...citations.map((citation) => button("citation", citation.quote, () => open(citation))),
     );
   } else if (explains) {

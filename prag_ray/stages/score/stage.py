@@ -26,10 +26,12 @@ def score(run: Run) -> None:
 def _score(run: Run, reads: Snapshot, out: Location) -> Counts:
     settings, corpus = reads.settings, reads.corpus
     agreement = settings.evaluate.agreement and "mirror" in reads.stages
+    topical = settings.explain.by_points and "topics" in reads.stages
     scored = Scored(
         reads.folder("explain") / "explanations",
         StoredExplainer.of(reads),
         StoredMarginal.of(reads, mirror=True) if agreement else None,
+        (reads.folder("topics"), reads.clauses) if topical else None,
     )
     worker = partial(_scorer, scored, judging(reads, settings.evaluate.pairs))
     reports = map_shards(run, "score", worker, range(corpus.shards), out, settings.compute.device)

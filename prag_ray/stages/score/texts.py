@@ -8,6 +8,8 @@ import numpy as np
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
+from prag_ray.evidence.mentions.finder import Finder
+from prag_ray.evidence.mentions.verdicts import Clauses
 from prag_ray.explain.explainer import Explainer
 from prag_ray.explain.explanation import Request
 from prag_ray.metrics.judge import Judge, Judging
@@ -18,6 +20,7 @@ from prag_ray.workspace.explainer import StoredExplainer, StoredMarginal
 
 CONTROLS_JUDGED = 5  # one in so many of the judged pairs: the judge is the dearest step
 REFERENCE_CHARACTERS = 300
+STRANGERS = 3  # for each pair. Topic lift takes their mean, which narrows its interval
 
 
 class Scored(NamedTuple):
@@ -26,6 +29,7 @@ class Scored(NamedTuple):
     explanations: Location
     explainer: StoredExplainer
     mirror: StoredMarginal | None
+    topics: tuple[Location, Clauses] | None  # for topic lift
 
 
 class TextScorer:
@@ -35,7 +39,8 @@ class TextScorer:
         self._scored, self._device, self._threads = scored, device, threads
         self._judge, self._corpus = Judge(judging, device, threads), judging.embeddings.corpus
         self._judging, self._vocabulary = judging, Vocabulary.load(scored.explainer.keywords)
-        self._strangers = np.roll(self._corpus.user[judging.sample], 1)
+        users, count = self._corpus.user[judging.sample], STRANGERS if scored.topics else 1
+        self._strangers = np.stack([np.roll(users, 1 + n) for n in range(count)], axis=1)
 
     def __call__(self, shard: int) -> dict[str, list[Any]]:
         text, pairs = self._judge.pairs(shard)
@@ -52,7 +57,13 @@ class TextScorer:
         corpus, judging = self._corpus, self._judging
         rows = np.sort([pair["row"] for pair in pairs])
         given = dict(zip(rows.tolist(), corpus.features(rows), strict=True))
-        records, explained, requests = [], [], []
+        raised, records, explained, requests = self._raised(rows), [], [], []
+
+        def hit(row: int, topics: list[str | None]) -> Record:
+            if raised is None:
+                return {}
+            return {"raised": sum((row, topic) in raised for topic in topics) / len(topics)}
+
         for pair in pairs:
             row, item = pair["row"], corpus.items[corpus.item[pair["row"]]]
             answer = answers[corpus.users[pair["user"]], item]
@@ -61,20 +72,32 @@ class TextScorer:
             review = readable(next(corpus.texts(np.array([row]))))
             pair = pair | {"feature": self._vocabulary.feature(review, given[row])}
             ours = {"system": "prag", "text": answer["text"], "kind": answer["kind"]}
+            ours |= hit(row, [answer.get("topic")])
             records.append(pair | ours | {"reference": review[:REFERENCE_CHARACTERS]})
             judged = pair["turn"] < judging.config.judged // CONTROLS_JUDGED
             for system, said in text.controls(row, judging.seed).items():
                 records.append(pair | {"system": system, "text": said, "judged": judged})
             explained.append(pair)
-            stranger = corpus.users[self._strangers[pair["turn"]]]
-            requests.append(Request(stranger, item, answer["polarity"]))
-        others = self._explainer.explain(requests)
+            strangers = self._strangers[pair["turn"]]
+            requests += [
+                Request(corpus.users[user], item, answer["polarity"]) for user in strangers
+            ]
+        theirs, count = self._explainer.explain(requests), self._strangers.shape[1]
         self._explainer.wordings.save()
         return records + [
-            pair | {"system": "shuffled", "text": other.text, "judged": False}
-            for pair, other in zip(explained, others, strict=True)
-            if other.text
+            pair
+            | {"system": "shuffled", "text": others[0].text, "judged": False}
+            | hit(pair["row"], [other.topic for other in others])
+            for n, pair in enumerate(explained)
+            if (others := [other for other in theirs[n * count : (n + 1) * count] if other.text])
         ]
+
+    def _raised(self, rows: np.ndarray) -> set[tuple[int, str]] | None:
+        """The topics that each held-out review has a mention of."""
+        if not self._scored.topics:
+            return None
+        folder, clauses = self._scored.topics
+        return Finder.load(folder).raised(clauses.of(rows), self._corpus.rating)
 
     def _agreement(self, rows: np.ndarray, text: ShardText) -> list[dict[str, float]]:
         if not self._scored.mirror:

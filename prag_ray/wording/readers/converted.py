@@ -34,11 +34,11 @@ class ConvertedReader(LocalReader):
             (self._tokenizer.convert_tokens_to_ids(r.hypotheses[0]), -r.scores[0]) for r in results
         ]
 
-    def _score(self, prompts: list[Tokens], answers: list[Tokens]) -> list[float]:
+    def _score(self, prompts: list[Tokens], answers: list[Tokens]) -> list[list[float]]:
         end = self._tokenizer.eos_token_id  # CTranslate2 adds it to every answer
         bare = [[token for token in answer if token != end] for answer in answers]
         results = self._model.score_batch(self._spelled(prompts), self._spelled(bare))
-        return [-sum(r.log_probs[: len(a)]) for r, a in zip(results, answers, strict=True)]
+        return [[-p for p in r.log_probs[: len(a)]] for r, a in zip(results, answers, strict=True)]
 
     def _spelled(self, texts: list[Tokens]) -> list[list[str]]:
         return [self._tokenizer.convert_ids_to_tokens(ids) for ids in texts]

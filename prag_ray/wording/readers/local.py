@@ -25,17 +25,18 @@ class LocalReader(ABC):
         return list(map(Answer, self._language.decode(list(tokens)), surprises))
 
     def surprise(
-        self, prompts: Sequence[str], answers: Sequence[str], whole: bool = True
+        self, prompts: Sequence[str], answers: Sequence[str], whole: bool = True, given: int = 0
     ) -> list[float]:
         if not prompts:
             return []
         asked = self._language.prompt_tokens(list(prompts))
-        given = [self._language.answer_tokens(a)[: None if whole else -1] for a in answers]
-        pairs = list(zip(asked, given, strict=True))
+        said = [self._language.answer_tokens(a)[: None if whole else -1] for a in answers]
+        pairs = list(zip(asked, said, strict=True))
         lengths = [len(prompt) + len(answer) for prompt, answer in pairs]
 
         def score(batch: list[tuple[Tokens, Tokens]]) -> list[float]:
-            return self._score([prompt for prompt, _ in batch], [answer for _, answer in batch])
+            found = self._score([prompt for prompt, _ in batch], [answer for _, answer in batch])
+            return [sum(tokens[given:]) for tokens in found]
 
         return by_length(score, pairs, lengths, self._config.batch_tokens)
 
@@ -44,5 +45,5 @@ class LocalReader(ABC):
         """One batch's answers, each with its −log p."""
 
     @abstractmethod
-    def _score(self, prompts: list[Tokens], answers: list[Tokens]) -> list[float]:
-        """−log p of each answer in one batch."""
+    def _score(self, prompts: list[Tokens], answers: list[Tokens]) -> list[list[float]]:
+        """−log p of each token of each answer in one batch."""

@@ -22,5 +22,5 @@ class NativeReader(LocalReader):
         return self._language.generate(self._model, prompts, bad_words_ids=self._banned)
 
     @torch.inference_mode()
-    def _score(self, prompts: list[Tokens], answers: list[Tokens]) -> list[float]:
-        return self._language.surprise(self._model, prompts, answers).sum(1).tolist()
+    def _score(self, prompts: list[Tokens], answers: list[Tokens]) -> list[list[float]]:
+        return self._language.surprise(self._model, prompts, answers).tolist()

@@ -21,9 +21,12 @@ class Reader(Protocol):
     def answer(self, prompts: Sequence[str]) -> list[Answer]: ...
 
     def surprise(
-        self, prompts: Sequence[str], answers: Sequence[str], whole: bool = True
+        self, prompts: Sequence[str], answers: Sequence[str], whole: bool = True, given: int = 0
     ) -> list[float]:
-        """−log p that the reader gives each answer or, if not `whole`, that it starts so."""
+        """−log p that the reader gives each answer or, if not `whole`, that it starts so.
+
+        The answer's first `given` tokens cost nothing.
+        """
 
 
 def prompt(

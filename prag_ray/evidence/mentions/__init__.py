@@ -1,0 +1,1 @@
+"""The spans of reviews that praise or fault one thing."""

@@ -1,0 +1,1 @@
+"""What mentions are about, under names that the whole catalogue shares."""

@@ -1,0 +1,79 @@
+"""Writes the rows of summaries."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.evidence.citation import Polarity
+from prag_ray.evidence.points import READY_BONUS, Point, Pool
+from prag_ray.explain.by_points import SHARED, is_plain, point_of
+from prag_ray.explain.config import SummariesConfig
+from prag_ray.explain.editor import Attempt, edit
+from prag_ray.explain.summaries import SUMMARIES, Summary
+from prag_ray.retrieve.vocabulary import Vocabulary
+from prag_ray.wording.wordings import Wordings
+
+TRIED = 3  # points for a row
+
+
+def summarise(
+    pools: Sequence[tuple[str, Pool]],
+    vocabulary: Vocabulary,
+    wordings: Wordings,
+    config: SummariesConfig,
+    max_doubt: float,
+) -> pa.Table:
+    """A row whose points all fail the editor keeps its counts, and has no text."""
+    rows = [(row, pool) for item, pool in pools for row in _counted(item, pool, config)]
+    candidates = [_best(pool, row, vocabulary) for row, pool in rows]
+    shown, said = edit(candidates, wordings, max_doubt, dict[Attempt, str]()), set()
+    filled = []
+    for (row, _), found in zip(rows, shown, strict=True):
+        if found and (row.item, found.text) not in said:
+            said.add((row.item, found.text))
+            point = found.point
+            cited = list(point.citations)
+            row = replace(
+                row, kind=found.kind, text=found.text, support=point.support, citations=cited
+            )
+        filled.append(asdict(row))
+    return pa.Table.from_pylist(filled, SUMMARIES)
+
+
+def _counted(item: str, pool: Pool, config: SummariesConfig) -> Iterator[Summary]:
+    """A topic that enough reviewers raise shows both its sides, however small one is."""
+    for positive in (True, False):
+        sides = [
+            (len(who), len(others), topic)
+            for (topic, side), who in pool.tallies.items()
+            for others in [pool.tallies.get((topic, not side), set())]
+            if side == positive and len(who | others) >= config.min_reviewers
+        ]
+        sides.sort(key=lambda side: (-side[0], side[1:]))
+        for rank, (reviewers, opposed, topic) in enumerate(sides, 1):
+            polarity: Polarity = "positive" if positive else "negative"
+            yield Summary(item, topic, polarity, rank, reviewers, opposed, pool.reviews)
+
+
+def _best(pool: Pool, row: Summary, vocabulary: Vocabulary) -> list[Point]:
+    fit = np.flatnonzero(
+        (np.array(pool.topics, object) == row.topic)
+        & (pool.positive == (row.polarity == "positive"))
+    )
+    support = pool.counts()[0]
+    scores = (
+        SHARED * (support >= 2)
+        + 0.2 * np.log(support)
+        + pool.quality
+        + 3 * READY_BONUS * pool.ready
+        + 0.1 * pool.fresh
+    )
+    best = fit[np.argsort(-scores[fit], kind="stable")[:TRIED]]
+    points = [point_of(pool, number, vocabulary) for number in best.tolist()]
+    # Beside its counts, a claim need not be another's too.
+    return [
+        replace(p, plain=True) if p.likely and is_plain(pool, n) else p
+        for p, n in zip(points, best, strict=True)
+    ]

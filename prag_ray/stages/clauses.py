@@ -1,0 +1,49 @@
+"""The stage `clauses`: cuts every passage into clauses, and tags them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from prag_ray.data.ids import UNKNOWN
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.config import Device
+from prag_ray.encode.embeddings import Embeddings
+from prag_ray.evidence.mentions.tagger import warm_tagger
+from prag_ray.evidence.mentions.verdicts import Clauses, tagged
+from prag_ray.runtime.run import Counts, Run
+from prag_ray.runtime.shards import map_shards
+from prag_ray.workspace.snapshot import Snapshot
+
+
+def tag_clauses(run: Run, earlier: Clauses | None = None) -> None:
+    """In an update, the reviews that have `earlier` clauses keep them."""
+
+    def work(reads: Snapshot, out: Location) -> Counts:
+        worker = partial(_tagger, reads.embeddings, earlier, out)
+        pieces, device = range(reads.corpus.pieces), reads.settings.compute.device
+        return {"clauses": sum(map_shards(run, "clauses", worker, pieces, out, device))}
+
+    run.stage("clauses", work, "{clauses:,} clauses".format_map)
+
+
+def _tagger(
+    embeddings: Embeddings, earlier: Clauses | None, out: Location, device: Device, threads: int
+) -> Callable[[int], int]:
+    corpus = embeddings.corpus
+
+    def work(piece: int) -> int:
+        new, tables = corpus.piece_rows(piece), []
+        if earlier:
+            was = corpus.lineage.rows[new]
+            kept, new, was = new[was != UNKNOWN], new[was == UNKNOWN], was[was != UNKNOWN]
+            table = earlier.of(was)
+            rows = kept[was.searchsorted(table["row"])].astype(np.int64)
+            tables.append(table.set_column(0, "row", pa.array(rows)))
+        if len(new):
+            tables.append(tagged(embeddings.of(new), corpus, warm_tagger(device, threads)))
+        Clauses(out, corpus).write(piece, found := pa.concat_tables(tables).sort_by("row"))
+        return len(found)
+
+    return work
