@@ -105,7 +105,7 @@ class Claims:
                 (sides == mention.positive) & (authors != mention.author) & (promise >= PROMISING)
             )
             promise = promise[places] - UNSAID * np.array(
-                [len(leads[place].stems - mention.stems) for place in places]
+                [len(leads[place].stems - mention.stems) for place in places.tolist()]
             )
             best = np.argsort(-promise, kind="stable")[:ASKED]
             for place in best[promise[best] >= PROMISING]:
