@@ -1,7 +1,8 @@
 """A command beside an earlier commit: python benchmarks/against_release.py COMMIT demo|run [FLAG …]
 
 Each tree first runs the demo, untimed, unless WARM=1 says that this has been done: that downloads
-and converts the models, and compiles the kernels. The workspaces' tables are compared afterwards.
+and converts the models, and compiles the kernels. The workspaces' tables are compared afterwards,
+and kept in the folder KEEP if that is set.
 """
 
 import os
@@ -38,7 +39,7 @@ def main(commit: str, command: str, *flags: str) -> None:
     flags = tuple(str(Path(flag).absolute()) if Path(flag).exists() else flag for flag in flags)
     trees = {commit: tree_of(commit), "this tree": ROOT}
     with tempfile.TemporaryDirectory() as scratch:
-        folders, times = [Path(scratch, str(n)) for n in range(2)], {}
+        folders, times = [Path(os.environ.get("KEEP", scratch), str(n)) for n in range(2)], {}
         for (name, tree), folder in zip(trees.items(), folders, strict=True):
             if not os.environ.get("WARM"):
                 seconds(tree, "demo", f"{folder}-warm")

@@ -17,14 +17,11 @@ SHOWN = 3  # items, where none is named
 def put_out(snapshot: Snapshot, item: str | None, to: Location | None) -> None:
     """One item's summary or all of them, to the terminal or to a file."""
     summaries, corpus = load_summaries(snapshot), snapshot.corpus
-    if item is not None and summaries.of(item) is None:
+    own = None if item is None else summaries.of(item)
+    if item is not None and own is None:
         raise UserError(f"--item {item}: no review is of this item. The ids are in items/.")
     if to:
-        tables = (
-            summaries.shards()
-            if item is None
-            else [pa.Table.from_pylist(summaries.of(item), SUMMARIES)]
-        )
+        tables = summaries.shards() if own is None else [pa.Table.from_pylist(own, SUMMARIES)]
         empty = pa.RecordBatch.from_pylist([], SUMMARIES)
         batches = (batch for table in tables for batch in table.to_batches() or [empty])
         write_batches(batches, check_destination(to))
@@ -32,6 +29,8 @@ def put_out(snapshot: Snapshot, item: str | None, to: Location | None) -> None:
         return
     titles = snapshot.titles()
     for shown in corpus.most_reviewed(SHOWN) if item is None else [item]:
-        show_summary(shown, titles.get(shown), summaries.of(shown) or [], whole=item is not None)
+        show_summary(
+            shown, titles.get(shown), own or summaries.of(shown) or [], whole=item is not None
+        )
     if item is None:
         print(f"Summaries: {snapshot.root / 'summaries'}")

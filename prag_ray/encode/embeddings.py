@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable, spans
-from prag_ray.data.splits import TEST, TRAIN, VALID
+from prag_ray.data.splits import TRAIN
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.encoder import Encoder, unit
 
@@ -34,11 +34,18 @@ def embedded(
         for start, end in ([(0, 0)] if row in unread else spans(text) or [(0, len(text))])
     ]
     passages = pa.Table.from_pylist(found, _PASSAGES)
-    vectors = np.zeros((len(passages), encoder.dimensions), np.float32)
-    for split in (TRAIN, VALID, TEST):  # apart, as a batch's other texts move a vector's last bits
-        chosen = np.flatnonzero(corpus.part[passages["row"].to_numpy()] == split)
-        vectors[chosen] = encoder.encode([readable(found[i]["quote"]) for i in chosen])
+    texts = [readable(passage["quote"]) for passage in found]
+    vectors = encoded_apart(encoder, texts, corpus.part[passages["row"].to_numpy()])
     return passages.append_column("vector", vector_column(vectors))
+
+
+def encoded_apart(encoder: Encoder, texts: Sequence[str], parts: np.ndarray) -> np.ndarray:
+    """Each part of the split alone, as a batch's other texts move a vector's last bits."""
+    vectors = np.zeros((len(texts), encoder.dimensions), np.float32)
+    for part in np.unique(parts):
+        chosen = np.flatnonzero(parts == part)
+        vectors[chosen] = encoder.encode([texts[place] for place in chosen])
+    return vectors
 
 
 def write_piece(corpus: Corpus, piece: int, passages: pa.Table, out: Location) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import logit
 
 from prag_ray.data.reviews.passages import readable
 from prag_ray.evidence import screen
@@ -13,17 +14,23 @@ from prag_ray.evidence.citation import Citation
 from prag_ray.evidence.config import PointsConfig
 from prag_ray.evidence.mentions.clauses import claim
 from prag_ray.evidence.points import READY_BONUS
-from prag_ray.evidence.stems import content
+from prag_ray.evidence.stems import content, gist
 from prag_ray.evidence.topics.model import NO_TOPIC
 
 FLOOR = 0.1  # the cosine between the meanings of unrelated clauses
-#: A lead's promise for a mention is their nearness, with a bonus for having one topic, less a cost
-#: for each of its words that the mention lacks. Below `PROMISING`, hardly any is entailed.
-PROMISING, SAME_TOPIC, UNSAID = 0.3, 0.1, 0.08
+#: The log odds that a mention makes a lead's point, before the NLI model is asked: from their
+#: nearness, and the share of the lead's gist that the mention leaves unsaid.
+NEAR, UNSAID, BASE = 3.0, 2.0, -0.9
+PROMISING = -1.0  # below which the NLI model's word is not enough
+HEED = 1.2  # the weight of those odds beside the model's
+DISTANT = 0.3  # the nearness below which no point is made
+SAID = 0.4  # the nearness from which saying all of a lead's gist is making its point
+BRIEF = 2  # words of gist. A mention with no more makes one point
+SURE = 10.0  # the log odds where the words alone show it
 ASKED = 2  # leads that a mention is held against, in a round
-BUDGET, PER = 150, 8  # pairs for the NLI model: so many, and one more for each `PER` mentions
+BUDGET, PER = 200, 8  # pairs for the NLI model: so many, and one more for each `PER` mentions
 ROUNDS = (1, 0.25)  # of the budget. The second finds leads among the mentions without a point
-PLAIN, MAX_WORDS = 6, 55  # words. A long lead is seldom entailed
+SHORT, MAX_WORDS = 6, 55  # words. A long lead is seldom entailed
 ALONE = 0.5  # the least quality of a lead that has no topic
 FEW = 5  # points on a side, from which such a lead is not needed
 NEIGHBOURS = 2000  # mentions, at most, by which a lead's centrality is judged
@@ -46,12 +53,13 @@ class Mention:
     meaning: np.ndarray
     claim: str = field(init=False)
     stems: set[str] = field(init=False)
+    gist: set[str] = field(init=False)
     leads: list["Mention"] = field(default_factory=list)  # of the points that it makes
 
     def __post_init__(self) -> None:
         quote = self.citation.quote
         self.claim = claim(quote) if self.english else readable(quote)
-        self.stems = content(self.claim)
+        self.stems, self.gist = content(self.claim), gist(self.claim)
 
     @property
     def ready(self) -> bool:
@@ -61,7 +69,11 @@ class Mention:
 def nearness(some: Sequence[Mention], others: Sequence[Mention]) -> np.ndarray:
     """Cosines, with unrelated clauses rescaled to 0."""
     first, second = (np.array([mention.meaning for mention in part]) for part in (some, others))
-    return (first @ second.T - FLOOR) / (1 - FLOOR)
+    return _rescaled(first @ second.T)
+
+
+def _rescaled(cosines: np.ndarray) -> np.ndarray:
+    return (cosines - FLOOR) / (1 - FLOOR)
 
 
 class Claims:
@@ -97,34 +109,32 @@ class Claims:
         """The most promising pairs go to the NLI model, up to that `share` of the budget."""
         if not (mentions and leads):
             return
-        config, asked = self._config, []
-        sides, authors, topics = np.array([(m.positive, m.author, m.topics[0]) for m in leads]).T
+        asked, made = [], defaultdict[Mention, list[tuple[float, Mention]]](list)
+        sides, authors = np.array([(lead.positive, lead.author) for lead in leads]).T
         for mention, near in zip(mentions, nearness(mentions, leads), strict=True):
-            promise = near + SAME_TOPIC * (topics == mention.topics[0])
-            places = np.flatnonzero(
-                (sides == mention.positive) & (authors != mention.author) & (promise >= PROMISING)
-            )
-            promise = promise[places] - UNSAID * np.array(
-                [len(leads[place].stems - mention.stems) for place in places.tolist()]
-            )
-            best = np.argsort(-promise, kind="stable")[:ASKED]
-            for place in best[promise[best] >= PROMISING]:
-                lead = leads[int(places[place])]
-                if lead.claim.casefold() == mention.claim.casefold():
-                    mention.leads.append(lead)
-                elif lead.english:
-                    asked.append((promise[place], mention, lead))
-                elif 2 * len(lead.stems & mention.stems) > len(lead.stems):
-                    mention.leads.append(lead)  # the NLI model knows English only
+            able = (sides == mention.positive) & (authors != mention.author)
+            open_ = []
+            for place in np.flatnonzero(able & (near >= DISTANT)).tolist():
+                lead, odds = leads[place], _promise(mention, leads[place], near[place])
+                if _repeats(mention, lead, near[place]):
+                    made[mention].append((SURE + odds, lead))
+                elif lead.english and odds >= PROMISING:
+                    open_.append((odds, mention, lead))
+            if not (_is_brief(mention) and (mention.leads or mention in made)):
+                asked += sorted(open_, key=lambda entry: -entry[0])[:ASKED]
         asked.sort(key=lambda entry: -entry[0])
         pairs = list(dict.fromkeys((mention.claim, lead.claim) for _, mention, lead in asked))
         pairs = pairs[: round(share * (BUDGET + len(mentions) / PER))]
-        chances = dict(
-            zip(pairs, self._entails(*zip(*pairs, strict=True)) if pairs else (), strict=True)
-        )
-        for _, mention, lead in asked:
-            if chances.get((mention.claim, lead.claim), -1) >= config.entailment:
-                mention.leads.append(lead)
+        chances = self._entails(*zip(*pairs, strict=True)) if pairs else ()
+        entailed = dict(zip(pairs, logit(np.clip(chances, 1e-4, 0.99)), strict=True))
+        for odds, mention, lead in asked:
+            odds = HEED * odds + entailed.get((mention.claim, lead.claim), -math.inf)
+            if odds >= logit(self._config.entailment):
+                made[mention].append((odds, lead))
+        for mention, found in made.items():
+            found.sort(key=lambda entry: -entry[0])
+            room = 1 - len(mention.leads) if _is_brief(mention) else None
+            mention.leads += [lead for _, lead in found[:room]]
 
     def _plainest(self, group: list[Mention]) -> list[tuple[float, Mention]]:
         """Short, clear mentions that many others are near, and no two that say the same."""
@@ -142,14 +152,36 @@ class Claims:
         echoes = (nearness(able, group[:NEIGHBOURS]) >= config.related).sum(1)
         scores = np.array(list(map(_plainness, able))) + 0.1 * np.log(np.maximum(echoes, 1))
         chosen: list[tuple[float, Mention]] = []
+        meanings = np.array([mention.meaning for mention in able])
+        taken, gists = np.zeros(len(able), bool), set[frozenset[str]]()
         for place in np.argsort(-scores, kind="stable"):
-            if not chosen or nearness([able[place]], [m for _, m in chosen]).max() < config.same:
-                chosen.append((scores[place], able[place]))
-                if len(chosen) >= 2 + math.sqrt(len(group)):
+            lead = able[place]
+            if not (taken[place] or lead.gist in gists):
+                chosen.append((scores[place], lead))
+                if len(chosen) >= 2 + 2 * math.sqrt(len(group)):
                     break
+                taken |= _rescaled(meanings @ lead.meaning) >= config.same
+                gists.add(frozenset(lead.gist))
         return chosen
+
+
+def _promise(mention: Mention, lead: Mention, near: float) -> float:
+    return BASE + NEAR * near - UNSAID * len(lead.gist - mention.stems) / max(len(lead.gist), 1)
+
+
+def _repeats(mention: Mention, lead: Mention, near: float) -> bool:
+    """Whether the words alone show it. The NLI model knows English only."""
+    if lead.claim.casefold() == mention.claim.casefold():
+        return True
+    if lead.english:
+        return near >= SAID and bool(lead.gist) and lead.gist <= mention.stems
+    return 2 * len(lead.stems & mention.stems) > len(lead.stems)
+
+
+def _is_brief(mention: Mention) -> bool:
+    return len(mention.gist) <= BRIEF
 
 
 def _plainness(mention: Mention) -> float:
     length = len(mention.claim.split())
-    return mention.quality + 3 * READY_BONUS * mention.ready - 0.04 * max(0, length - PLAIN)
+    return mention.quality + 3 * READY_BONUS * mention.ready - 0.04 * max(0, length - SHORT)

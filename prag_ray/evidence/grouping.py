@@ -21,7 +21,7 @@ from prag_ray.evidence.points import SUPPORTERS
 from prag_ray.evidence.tables import LEFT_OUT, MENTIONS, POINTS, TALLIES, Tables
 from prag_ray.evidence.topics.model import NO_TOPIC
 
-COPY_LENGTH = 150  # characters from which equal reviews are copies: people may share a sentence
+PASTED = 150  # characters from which equal reviews are copies: people may share a sentence
 REACH_PASSAGES = 8192  # of an item, from which reach is estimated
 HALF_LIFE = timedelta(days=730)  # of a point's freshness
 
@@ -61,26 +61,8 @@ class Grouper:
         passages, tables = self._embeddings.of(sample), defaultdict[str, list[Row]](list)
         owners = corpus.item[passages["row"].to_numpy()]
         for item, clauses in groupby(self._judged(self._clauses.of(sample)), lambda c: c["item"]):
-            judged = list(clauses)
-            language = main_language({c["row"]: c["language"] for c in judged}.values())
-            left_out = Counter[tuple[str, bool]]()
-            mentions = self._mentions(judged, language, reviews, left_out)
-            leads = self._claims.leads(self._specific(mentions))
             rest = np.setdiff1d(rows[corpus.item[rows] == item], sample)
-            for piece in self._clauses.by_piece(rest) if len(rest) else ():
-                more = self._mentions(self._judged(piece), language, reviews, left_out)
-                self._claims.support(self._specific(more), leads)
-                for mention in more:
-                    mention.meaning = mention.meaning[:0].copy()  # only the sample's are kept
-                mentions += more
-            own = passages.slice(*_span(owners, item))
-            made = self._rows(mentions, leads, own, reviews, language in self._languages)
-            if aimless := sum(m.topics == (NO_TOPIC,) and not m.leads for m in mentions):
-                left_out["no topic", False] = aimless
-            made["left_out"] = [
-                {"reason": reason, "counts": counts, "clauses": n}
-                for (reason, counts), n in left_out.items()
-            ]
+            made = self._item(list(clauses), rest, passages.slice(*_span(owners, item)), reviews)
             for name, found in made.items():
                 key = corpus.items[item] if name == "mentions" else item
                 tables[name] += [row | {"item": key} for row in found]
@@ -95,6 +77,30 @@ class Grouper:
             pa.Table.from_pylist(tables["left_out"], LEFT_OUT),
         )
 
+    def _item(
+        self, sample: list[Row], rest: np.ndarray, passages: pa.Table, reviews: dict[int, _Review]
+    ) -> dict[str, list[Row]]:
+        language = main_language({c["row"]: c["language"] for c in sample}.values())
+        left_out = Counter[tuple[str, bool]]()
+        mentions = self._mentions(sample, language, reviews, left_out)
+        specific = self._specific(mentions)
+        leads = self._claims.leads(specific)
+        contested = self._contested(leads, specific)
+        for piece in self._clauses.by_piece(rest) if len(rest) else ():
+            more = self._mentions(self._judged(piece), language, reviews, left_out)
+            self._claims.support(self._specific(more), leads)
+            for mention in more:
+                mention.meaning = mention.meaning[:0].copy()  # to free its memory
+            mentions += more
+        made = self._rows(mentions, contested, passages, reviews, language in self._languages)
+        if aimless := sum(m.topics == (NO_TOPIC,) and not m.leads for m in mentions):
+            left_out["no topic", False] = aimless
+        made["left_out"] = [
+            {"reason": reason, "counts": counts, "clauses": n}
+            for (reason, counts), n in left_out.items()
+        ]
+        return made
+
     def _reviews(self, rows: np.ndarray) -> dict[int, _Review]:
         """A review that copies an earlier one does not count, under any author's name."""
         table, seen, found = self._corpus.take(rows), set(), {}
@@ -103,7 +109,7 @@ class Grouper:
             key, dropped = hash((item, *text.casefold().split())), None
             if time and self._oldest and time < self._oldest:
                 dropped = "too old"
-            elif len(text) >= COPY_LENGTH:
+            elif len(text) >= PASTED:
                 dropped = "copied review" if key in seen else None
                 seen.add(key)
             found[row] = _Review(time, dropped)
@@ -154,7 +160,7 @@ class Grouper:
     def _rows(
         self,
         mentions: list[Mention],
-        leads: list[Mention],
+        contested: dict[Mention, bool],
         passages: pa.Table,
         reviews: dict[int, _Review],
         rewordable: bool,
@@ -174,10 +180,9 @@ class Grouper:
                 makers[lead].append(mention)
 
         latest = max((t for m in mentions if (t := reviews[m.row].time)), default=datetime.min)
-        vectors, reach = _placed(leads, passages)
-        contested = self._contested(leads, self._specific(mentions))
+        vectors, reach = _placed(list(contested), passages)
         points = []
-        for place, lead in enumerate(leads):
+        for place, lead in enumerate(contested):
             ages = {m: latest - (reviews[m.row].time or latest) for m in makers[lead]}
             order = sorted(
                 ages, key=lambda m: (m is not lead, not m.citable, m.claim != lead.claim, ages[m])
@@ -196,7 +201,7 @@ class Grouper:
                     "fresh": 0.5 ** (min(ages.values()) / HALF_LIFE),
                     "ready": lead.ready,
                     "readable": rewordable,
-                    "contested": contested[place],
+                    "contested": contested[lead],
                     "unlikely": bool(rating == (-1 if lead.positive else 1)),
                     "authors": authors,
                     "citations": [vars(m.citation) for m in first if m.citable],
@@ -210,19 +215,19 @@ class Grouper:
         ]
         return {"mentions": rows, "points": points, "tallies": counted}
 
-    def _contested(self, leads: list[Mention], mentions: list[Mention]) -> list[bool]:
+    def _contested(self, leads: list[Mention], mentions: list[Mention]) -> dict[Mention, bool]:
         """Whether more reviewers near each lead are against it, whatever their topic."""
         if not leads:
-            return []
-        others = [mention for mention in mentions if len(mention.meaning)][: 4 * NEIGHBOURS]
+            return {}
+        others = mentions[: 4 * NEIGHBOURS]
         authors, sides = np.array([(m.author, m.positive) for m in others]).T
-        return [
-            len(set(authors[near & (sides != lead.positive)]))
+        return {
+            lead: len(set(authors[near & (sides != lead.positive)]))
             > len({lead.author, *authors[near & (sides == lead.positive)]})
             for lead, near in zip(
                 leads, nearness(leads, others) >= self._config.related, strict=True
             )
-        ]
+        }
 
 
 def _consistent(clauses: list[Row]) -> Iterator[Row]:

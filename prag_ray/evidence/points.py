@@ -45,6 +45,11 @@ class Point:
     plain: bool = False
     likely: bool = False
 
+    @property
+    def quotation(self) -> str:
+        """The lead as it stands."""
+        return readable(self.citations[0].quote)
+
     def __hash__(self) -> int:
         return hash(self.evidence)  # a tenth of the cost of all the fields
 

@@ -35,6 +35,16 @@ def content(text: str) -> set[str]:
     return {stem(word) for word in plain_words(text) if has_content(word)}
 
 
+def gist(text: str) -> set[str]:
+    """Its content, without the words that say no more than its side does."""
+    return content(text) - _VERDICTS - _FILLERS
+
+
+def is_vague(text: str) -> bool:
+    """As "The amp is great" and "It is high quality" are, and "It is very sturdy" is not."""
+    return len(gist(text) - _QUALITY) < 2 and not content(text).isdisjoint(_VERDICTS | _QUALITY)
+
+
 def plain_words(text: str) -> list[str]:
     return words(text.replace("’", "'"))
 
@@ -46,3 +56,16 @@ def has_content(word: str) -> bool:
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
     return snowballstemmer.stemmer("english").stemWord(_IRREGULAR.get(word, word))
+
+
+_VERDICTS = content(
+    "good great excellent amazing awesome fantastic wonderful superb outstanding phenomenal "
+    "incredible terrific fabulous brilliant perfect nice lovely best impressive exceptional "
+    "stellar marvelous marvellous magnificent spectacular decent bad terrible awful horrible lousy "
+    "poor worst dreadful atrocious disappointing abysmal horrendous mediocre"
+)
+_FILLERS = content(
+    "very really so extremely absolutely super quite pretty just also too truly definitely "
+    "actually simply totally highly bit overall here rather place"
+)
+_QUALITY = content("high low quality")

@@ -1,5 +1,6 @@
 """The default method: the best of the item's agreed points that passes the editor."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -9,6 +10,7 @@ import numpy as np
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.mentions.clauses import claim, has_subject
 from prag_ray.evidence.points import READY_BONUS, Point, Pool, Pools
+from prag_ray.evidence.stems import is_vague
 from prag_ray.evidence.topics.interests import Interests
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.editor import Attempt, edit, quote
@@ -19,7 +21,8 @@ from prag_ray.retrieve.vocabulary import POINT_KEYWORDS, Vocabulary, words
 from prag_ray.wording.wordings import Wordings
 
 SHARED = 0.5  # the bonus of a claim that two or more reviewers make
-WHOLE, CLEAR = 0.25, 1.0  # the bonuses of a whole sentence, and of quality
+SUBJECT, READY, UNCUT = 0.25, 0.25, 0.2  # of a lead with a subject, fit to print, and uncut
+VAGUE = 0.6  # the cost of a claim such as "The amp is great"
 PLAIN_WORDS = 14
 MANY = 3  # reviewers of a topic, who earn its points the same again
 
@@ -82,7 +85,7 @@ class PointMethod:
         support, reviewers, opposed = pool.counts()
         agreement = SHARED * (support >= 2) + SHARED * (reviewers >= MANY)
         agreement += config.reviewers_weight * np.log(reviewers) + reviewers / (reviewers + opposed)
-        agreement += WHOLE * np.array(list(map(has_subject, pool.claims))) + CLEAR * pool.quality
+        agreement += style(pool)
         scores = (
             READY_BONUS / 2 * pool.ready  # fits lie about half as far apart as qualities
             + config.support_weight * np.log(support)
@@ -127,6 +130,15 @@ def allowed(
     for own in np.flatnonzero(pool.leads == user):  # unless another has the same words
         fit[own] &= [claim(other.quote) for other in pool.citations[own][1:2]] == [pool.claims[own]]
     return np.flatnonzero(fit & (reviewers >= min_reviewers))
+
+
+def style(pool: Pool) -> np.ndarray:
+    """How well each point will read. Most poor texts are reworded fragments, or say too little."""
+    subject = np.array(list(map(has_subject, pool.claims)), bool)
+    uncut = [bool(re.fullmatch(r"[A-Z].*[.!]", cited[0].quote)) for cited in pool.citations]
+    vague = list(map(is_vague, pool.claims))
+    whole = SUBJECT * subject + pool.ready * (READY * subject + UNCUT * np.array(uncut, bool))
+    return pool.quality + whole - VAGUE * np.array(vague, bool)
 
 
 def is_plain(pool: Pool, number: int) -> bool:

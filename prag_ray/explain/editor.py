@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import compress, product
 from typing import NamedTuple
 
-from prag_ray.data.reviews.passages import readable
 from prag_ray.evidence.mentions.clauses import has_subject
 from prag_ray.evidence.points import SUPPORTERS, Point
 from prag_ray.evidence.screen import is_printable
@@ -87,7 +86,7 @@ def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[
     def leads(points: Sequence[Point]) -> Iterator[Point]:
         for point, standard in _attempts(points):
             doubted = _is_doubted(standard, wordings.known_doubt(point) or 0, max_doubt)
-            if not doubted and (is_printable(_words(point)) or not point.rewordable):
+            if not doubted and (is_printable(point.quotation) or not point.rewordable):
                 yield replace(point, citations=point.citations[:1])
 
     shown: list[Shown | None] = [None] * len(candidates)
@@ -95,13 +94,9 @@ def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[
     while tried := {pair: p for pair, queue in queues.items() if (p := next(queue, None))}:
         named = wordings.named([(point.shard, point.citations[0]) for point in tried.values()])
         for (pair, point), name in zip(tried.items(), named, strict=True):
-            shown[pair] = None if name else Shown(point, _words(point))
+            shown[pair] = None if name else Shown(point, point.quotation)
         queues = {pair: queues[pair] for pair in tried if shown[pair] is None}
     return shown
-
-
-def _words(point: Point) -> str:
-    return readable(point.citations[0].quote)
 
 
 def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
@@ -145,8 +140,10 @@ def _screened(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> 
 
 
 def _needs_side(attempt: Attempt) -> bool:
-    """The reader's doubt is check enough, but for a disputed complaint."""
-    return attempt.standard.doubt is None or _is_disputed(attempt.point)
+    """The reader's doubt is check enough, but for a disputed complaint. So is undisputed praise."""
+    point = attempt.point
+    undisputed = point.polarity == "positive" and point.reviewers > 1 and not point.opposed
+    return (attempt.standard.doubt is None and not undisputed) or _is_disputed(point)
 
 
 def _is_disputed(point: Point) -> bool:

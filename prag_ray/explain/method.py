@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from prag_ray.data.reviews.passages import readable
 from prag_ray.encode.encoder import unit
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
@@ -24,8 +23,7 @@ class Shown(NamedTuple):
 
     @property
     def kind(self) -> Literal["generated", "quoted"]:
-        """A quotation is its first citation, as it stands."""
-        return "quoted" if self.text == readable(self.point.citations[0].quote) else "generated"
+        return "quoted" if self.text == self.point.quotation else "generated"
 
 
 class Search(NamedTuple):

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.evidence.citation import Polarity
-from prag_ray.evidence.points import READY_BONUS, Point, Pool
-from prag_ray.explain.by_points import SHARED, is_plain, point_of
+from prag_ray.evidence.points import Point, Pool
+from prag_ray.explain.by_points import SHARED, is_plain, point_of, style
 from prag_ray.explain.config import SummariesConfig
-from prag_ray.explain.editor import Attempt, edit
+from prag_ray.explain.editor import USUAL, Attempt, edit
 from prag_ray.explain.summaries import SUMMARIES, Summary
 from prag_ray.retrieve.vocabulary import Vocabulary
 from prag_ray.wording.wordings import Wordings
 
-TRIED = 3  # points for a row
+TRIED = 3  # points for a row, or as many as it has reviewers
 
 
 def summarise(
@@ -26,11 +26,15 @@ def summarise(
     max_doubt: float,
 ) -> pa.Table:
     """A row whose points all fail the editor keeps its counts, and has no text."""
-    rows = [(row, pool) for item, pool in pools for row in _counted(item, pool, config)]
-    candidates = [_best(pool, row, vocabulary) for row, pool in rows]
+    rows, candidates = [], []
+    for item, pool in pools:
+        order = _ranked(pool)
+        for row in _counted(item, pool, config):
+            rows.append(row)
+            candidates.append(_best(pool, order, row, vocabulary))
     shown, said = edit(candidates, wordings, max_doubt, dict[Attempt, str]()), set()
     filled = []
-    for (row, _), found in zip(rows, shown, strict=True):
+    for row, found in zip(rows, shown, strict=True):
         if found and (row.item, found.text) not in said:
             said.add((row.item, found.text))
             point = found.point
@@ -57,21 +61,17 @@ def _counted(item: str, pool: Pool, config: SummariesConfig) -> Iterator[Summary
             yield Summary(item, topic, polarity, rank, reviewers, opposed, pool.reviews)
 
 
-def _best(pool: Pool, row: Summary, vocabulary: Vocabulary) -> list[Point]:
-    fit = np.flatnonzero(
-        (np.array(pool.topics, object) == row.topic)
-        & (pool.positive == (row.polarity == "positive"))
-    )
+def _ranked(pool: Pool) -> list[int]:
     support = pool.counts()[0]
-    scores = (
-        SHARED * (support >= 2)
-        + 0.2 * np.log(support)
-        + pool.quality
-        + 3 * READY_BONUS * pool.ready
-        + 0.1 * pool.fresh
-    )
-    best = fit[np.argsort(-scores[fit], kind="stable")[:TRIED]]
-    points = [point_of(pool, number, vocabulary) for number in best.tolist()]
+    scores = SHARED * (support >= 2) + 0.2 * np.log(support) + style(pool) + 0.1 * pool.fresh
+    return [n for n in np.argsort(-scores, kind="stable") if pool.quality[n] >= USUAL.quality]
+
+
+def _best(pool: Pool, order: list[int], row: Summary, vocabulary: Vocabulary) -> list[Point]:
+    side = row.topic, row.polarity == "positive"
+    best = [n for n in order if (pool.topics[n], pool.positive[n]) == side]
+    best = best[: min(TRIED, row.reviewers)]
+    points = [point_of(pool, number, vocabulary) for number in best]
     # Beside its counts, a claim need not be another's too.
     return [
         replace(p, plain=True) if p.likely and is_plain(pool, n) else p

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.encode.embeddings import Embeddings
@@ -36,11 +34,8 @@ def _tagger(
     def work(piece: int) -> int:
         new, tables = corpus.piece_rows(piece), []
         if earlier:
-            was = corpus.lineage.rows[new]
-            kept, new, was = new[was != UNKNOWN], new[was == UNKNOWN], was[was != UNKNOWN]
-            table = earlier.of(was)
-            rows = kept[was.searchsorted(table["row"])].astype(np.int64)
-            tables.append(table.set_column(0, "row", pa.array(rows)))
+            table, new = corpus.lineage.carried(new, earlier.of)
+            tables.append(table)
         if len(new):
             tables.append(tagged(embeddings.of(new), corpus, warm_tagger(device, threads)))
         Clauses(out, corpus).write(piece, found := pa.concat_tables(tables).sort_by("row"))

@@ -6,7 +6,6 @@ from functools import cache, partial
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device, EncoderConfig
@@ -51,12 +50,8 @@ def _embedder(
     def work(piece: int) -> Counts:
         new, tables, aside = corpus.piece_rows(piece), [], np.zeros(0, int)
         if earlier:
-            was = corpus.lineage.rows[new]
-            kept, new, was = new[was != UNKNOWN], new[was == UNKNOWN], was[was != UNKNOWN]
-            table = earlier.of(was)
-            tables.append(
-                table.set_column(0, "row", pa.array(kept[was.searchsorted(table["row"])]))
-            )
+            table, new = corpus.lineage.carried(new, earlier.of)
+            tables.append(table)
         if len(new):
             places = Quarantine(out, piece).screen(
                 len(new), lambda some: embedded(corpus, new[some], encoder())

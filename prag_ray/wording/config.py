@@ -51,5 +51,6 @@ class CheckConfig(Config):
     model: str = "cross-encoder/nli-deberta-v3-xsmall"
     threshold: Share = 0.5
     max_hesitation: PositiveFloat = 2.4
+    hide_names: bool = True
     names_model: str = "dslim/distilbert-NER"
     batch_tokens: PositiveInt = 1024

@@ -139,7 +139,9 @@ class Wordings:
         ]
 
     def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
-        """Whether each citation, given with its shard, names a person."""
+        """Whether each citation, given with its shard, names a person who must be hidden."""
+        if not self._check_config.hide_names:
+            return [False] * len(cited)
         asked = [Question(shard, c.quote, c.review_id) for shard, c in cited]
         return self._answers(
             "names", asked, lambda new: self._names.found([readable(asked[i].text) for i in new])

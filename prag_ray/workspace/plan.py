@@ -37,7 +37,7 @@ STAGES = {
     "clauses": Stage(("embed",)),
     "topics": Stage(("clauses",), ("topics",)),
     # Only the points of format 1 have done without topics.
-    "points": Stage(("embed",), ("points", "reader.languages"), ("topics",), version=3),
+    "points": Stage(("embed",), ("points", "reader.languages"), ("topics",), version=4),
     "reader": Stage(
         (), ("tuning", "reader.model", "reader.adapter", "explain.method"), command="reader tune"
     ),

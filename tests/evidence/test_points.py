@@ -89,3 +89,14 @@ def test_a_large_item_is_read_in_pieces_and_all_its_support_counts(read, monkeyp
     for point in found.points.values():
         cited = [corpus.user[corpus.find(c["review_id"])] for c in point["citations"]]
         assert cited == point["authors"][:4]
+
+
+def test_a_claim_s_strength_does_not_split_its_support_and_a_detail_keeps_its_own(read):
+    found = read(
+        (5, "The breakfast is phenomenal."),
+        (4, "The breakfast was good."),
+        (5, "Really nice breakfast."),
+        (5, "The staff are friendly."),
+        (5, "The staff are very quick."),
+    )
+    assert makers(found) == {(0, 1, 2): True, (3,): True, (4,): True}

@@ -8,6 +8,7 @@ from prag_ray.evidence.screen import flaw, is_printable
 from prag_ray.wording.check import Check
 from prag_ray.wording.config import CheckConfig
 from prag_ray.wording.grounding import is_copy, is_grounded
+from prag_ray.wording.names import Names
 
 
 @pytest.mark.parametrize(
@@ -137,3 +138,11 @@ def test_a_text_leans_to_its_side():
 def test_the_check_refuses_a_model_that_cannot_judge():
     with pytest.raises(UserError, match=r"check\.model.*NLI"):
         Check(CheckConfig(model="sentence-transformers/all-MiniLM-L6-v2"))
+
+
+def test_names_are_found_in_any_place_and_common_words_need_no_model():
+    names = Names(CheckConfig())
+    named = ["Mark was great.", "Will showed us round.", "Our guide Rahul knew it all."]
+    common = ["The bed is comfortable.", "It sounds great and I like it."]
+    assert names.found(named + common) == [True] * 3 + [False] * 2
+    assert [names._is_common(text) for text in named + common] == [False] * 3 + [True] * 2

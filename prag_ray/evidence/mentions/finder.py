@@ -26,7 +26,7 @@ from prag_ray.evidence.topics.model import NO_TOPIC, Topic, Topics
 VERDICT = 0.5  # the least chance that a clause judges the item
 BARE = 0.95  # the same, for one that names nothing
 SURE = 1.5  # the least log odds of its side
-CLEAR = 0.85  # the chance of standing alone, from which a clause surely has some topic
+ALONE = 0.85  # the chance of standing alone, from which a clause surely has some topic
 UNCLEAR = "unclear side"
 
 _PRONOUN = re.compile(r"\b(?:it|its|they|them)\b", re.I)  # which may be any part of the item
@@ -97,7 +97,7 @@ class Finder:
         texts, states = _texts(clauses), vectors_of(clauses)
         said, rated = tags(states), ratings[clauses["row"].to_numpy()]
         odds = self.sides.odds(texts, said.praise, rated)
-        topics = self.topics.of(texts, states, said.alone >= CLEAR)
+        topics = self.topics.of(texts, states, said.alone >= ALONE)
 
         kinds, service = said.kinds.copy(), _share(self.topics.chances(states), _SERVICE)
         verdict, bare, seller = (kinds[:, KINDS.index(k)] for k in ("verdict", "bare", "seller"))

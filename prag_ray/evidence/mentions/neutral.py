@@ -5,7 +5,7 @@ import numpy as np
 from prag_ray.data.reviews.ratings import Scale
 
 LEAST = 30  # reviews on either side of the turn
-CLEAR = 0.2  # how far from even a rating's texts must lean to overrule the scale
+MARGIN = 0.2  # how far from even a rating's texts must lean to overrule the scale
 
 
 def find_neutral(ratings: np.ndarray, praise: np.ndarray, scale: Scale) -> float:
@@ -19,7 +19,7 @@ def find_neutral(ratings: np.ndarray, praise: np.ndarray, scale: Scale) -> float
     if not scale.rated or len(ratings) < 2 * LEAST:
         return scale.midpoint
     leaning = IsotonicRegression().fit_transform(ratings, praise) - 0.5
-    misplaced = (np.abs(leaning) > CLEAR) & (leaning * (ratings - scale.midpoint) < 0)
+    misplaced = (np.abs(leaning) > MARGIN) & (leaning * (ratings - scale.midpoint) < 0)
     if misplaced.sum() < max(LEAST, len(ratings) / 20):
         return scale.midpoint
     levels, firsts = np.unique(ratings, return_index=True)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
-from prag_ray.encode.embeddings import vector_column
+from prag_ray.encode.embeddings import encoded_apart, vector_column
 from prag_ray.encode.encoder import Encoder
 from prag_ray.evidence import screen
 from prag_ray.evidence.languages import language_of
@@ -79,11 +79,9 @@ def tagged(passages: pa.Table, corpus: Corpus, tagger: Encoder) -> pa.Table:
 
 def _states(found: list[dict[str, Any]], corpus: Corpus, tagger: Encoder) -> np.ndarray:
     states = np.zeros((len(found), tagger.dimensions), np.float32)
-    parts = corpus.part[[clause["row"] for clause in found]]
-    unread = np.array([bool(clause["dropped"]) for clause in found], bool)
-    for part in np.unique(parts):  # apart, as a batch's other texts move a vector's last bits
-        chosen = np.flatnonzero((parts == part) & ~unread)
-        states[chosen] = tagger.encode(as_read([readable(found[i]["quote"]) for i in chosen]))
+    read = [place for place, clause in enumerate(found) if not clause["dropped"]]
+    texts = as_read([readable(found[place]["quote"]) for place in read])
+    states[read] = encoded_apart(tagger, texts, corpus.part[[found[n]["row"] for n in read]])
     return states
 
 
