@@ -1,9 +1,11 @@
 """Mentions and points against people's labels.
 
-    python benchmarks/agreement.py aspects FILE [tune]   with language, text, aspects, polarities
-    python benchmarks/agreement.py points FILE           with topic, point, text, label
+    python benchmarks/agreement.py aspects FILE [LANGUAGE [tune]]
+        with language, text, aspects, polarities
+    python benchmarks/agreement.py points FILE
+        with topic, point, text, label
 
-Each text becomes an unrated review. `aspects` takes every second English sentence that has one
+Each text becomes an unrated review. `aspects` takes every second sentence that has one
 polarity, spread over six items; `tune` takes the others, which may be read while tuning.
 """
 
@@ -16,17 +18,22 @@ import numpy as np
 import pandas as pd
 
 from prag_ray.data.read.source import Source
+from prag_ray.evidence.points import Pools
+from prag_ray.explain.sentences import sentences
 from prag_ray.metrics.intervals import mean_interval
+from prag_ray.retrieve.vocabulary import Vocabulary
 from prag_ray.runtime.run import Run
 from prag_ray.stages.embed import embed
 from prag_ray.stages.ingest import ingest
 from prag_ray.stages.train import EVIDENCE
+from prag_ray.workspace.explainer import StoredWordings
 from prag_ray.workspace.inputs import Given
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
-def mentions_of(reviews: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `mentions/`, each with its review's text."""
+def mentions_of(reviews: pd.DataFrame, shown: bool = False) -> pd.DataFrame:
+    """The rows of `mentions/`, each with its review's text and, if asked, whether it is `shown`."""
     with tempfile.TemporaryDirectory() as scratch:
         file, folder = Path(scratch, "reviews.csv"), Path(scratch, "ws")
         reviews[["item", "text"]].drop_duplicates().to_csv(file, index=False)
@@ -35,13 +42,29 @@ def mentions_of(reviews: pd.DataFrame) -> pd.DataFrame:
             for step in (embed, *EVIDENCE.values()):
                 step(run)
         texts = pd.read_parquet(folder / "reviews", columns=["review_id", "text"])
-        return pd.read_parquet(folder / "mentions").merge(texts)
+        found = pd.read_parquet(folder / "mentions").merge(texts)
+        leads = shown_leads(run.snapshot) if shown else set()
+        return found.assign(shown=[(m.review_id, m.start) in leads for m in found.itertuples()])
 
 
-def aspects(file: str, half: str = "report") -> None:
-    rows = pd.read_csv(file).query("language == 'en' and polarities in ('POS', 'NEG')")
+def shown_leads(model: Snapshot) -> set[tuple[str, int]]:
+    """Those of all the points that have a sentence in `prag moderate --to`."""
+    pools, wordings = Pools(model.folder("points"), model.corpus), StoredWordings.of(model).load()
+    max_doubt = model.settings.explain.max_doubt
+    return {
+        (point.citations[0].review_id, point.citations[0].start)
+        for pool in map(pools.of, range(len(model.corpus.items)))
+        for point, texts in sentences(pool, Vocabulary({}), wordings, max_doubt, False)
+        if texts
+    }
+
+
+def aspects(file: str, language: str = "en", half: str = "report") -> None:
+    rows = pd.read_csv(file).query("language == @language and polarities in ('POS', 'NEG')")
     rows = rows.iloc[int(half != "tune") :: 2].assign(text=lambda r: r.text.str.strip())
-    found = mentions_of(rows.assign(item=np.arange(len(rows)) % 6)).fillna({"topic": ""})
+    found = mentions_of(rows.assign(item=np.arange(len(rows)) % 6), language != "en").fillna(
+        {"topic": ""}
+    )
     sides = {"POS": "positive", "NEG": "negative"}
     named = {r.text: {a.partition("#")[0] for a in r.aspects.split(";")} for r in rows.itertuples()}
     gold = {(r.text, a, sides[r.polarities]) for r in rows.itertuples() for a in named[r.text]}
@@ -54,6 +77,13 @@ def aspects(file: str, half: str = "report") -> None:
         f"{len(rows)} sentences, {len(aspect.keys() - {''})} topics: precision "
         f"{len(ours & gold) / len(ours):.3f}, recall {len(ours & gold) / len(gold):.3f}"
     )
+    if len(
+        shown := found[found.shown].drop_duplicates(["review_id", "start"]).merge(rows, on="text")
+    ):
+        wrong = shown[shown.polarity != shown.polarities.map(sides)]
+        print(f"{len(wrong)} of the {len(shown)} sentences that can be shown are on the wrong side")
+        for m in wrong.itertuples():
+            print(f"  as {m.polarity}: {m.text[m.start : m.end]} | {m.text}")
 
 
 def points(file: str) -> None:

@@ -64,3 +64,48 @@ def run(
         with Run.on(Workspace(workspace), preset, dict(settings or {})) as work:
             run_all(work, given, register)
     return load(workspace)
+
+
+def moderate(
+    workspace: PathLike,
+    *,
+    to: PathLike | None = None,
+    apply: PathLike | None = None,
+    ban: PathLike | None = None,
+    item: str | None = None,
+    worded: bool = False,
+    encoding: str = "utf-8",
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, int]:
+    """What `prag moderate` does. Returns the counts that it prints."""
+    from prag_ray.data.read.source import Source
+    from prag_ray.data.storage.location import Location
+    from prag_ray.workspace import moderating
+    from prag_ray.workspace.destinations import check_new_sheet
+    from prag_ray.workspace.workspace import Workspace
+
+    found, asked = Workspace(workspace), (str(config) if config else None, dict(settings or {}))
+    if to:
+        check_new_sheet(Location.of(to))
+    elif item is not None or worded:
+        raise UserError("--item and --worded choose what is exported. Add --to FILE.")
+    elif not (apply or ban) and found.settings(*asked).moderation.approved_only is None:
+        raise UserError(
+            "Nothing to do. Give --to, --apply, --ban or --set moderation.approved_only=true."
+        )
+    sheet, phrases = (Source(str(f), encoding=encoding) if f else None for f in (apply, ban))
+    counts = moderating.apply(found, sheet, phrases, *asked)
+    if to:
+        from prag_ray.runtime import forking
+
+        forking.prepare("moderate")
+        from prag_ray.runtime.run import Run
+        from prag_ray.stages.moderate import export_sentences
+
+        with ExitStack() as ending:
+            ending.callback(forking.dismiss)
+            work = ending.enter_context(Run.reading(found, *asked))
+            only = None if item is None else str(item).strip()
+            counts["sentences"] = export_sentences(work, Location.of(to), only, worded)
+    return counts

@@ -22,19 +22,24 @@ class Model:
         self._snapshot = snapshot
 
     def explain(
-        self, item: str, *, user: str | None = None, polarity: "Wanted" = "positive"
+        self,
+        item: str,
+        *,
+        user: str | None = None,
+        polarity: "Wanted" = "positive",
+        language: str | None = None,
     ) -> dict[str, Any]:
         """One explanation, with the fields of `explanations/`. It runs in this process."""
         from prag_ray.explain.explanation import Request, to_json
 
         if polarity not in ("auto", "positive", "negative"):
             raise UserError(f"polarity={polarity!r}: use 'auto', 'positive' or 'negative'.")
-        request = Request(_id(user), str(item).strip(), polarity)
+        request = Request(_id(user), str(item).strip(), polarity, (), _language(language))
         return to_json(self._explainer.explain([request])[0])
 
-    def summarize(self, item: str) -> list[dict[str, Any]]:
+    def summarize(self, item: str, *, language: str | None = None) -> list[dict[str, Any]]:
         """The item's rows of `summaries/`: its pros, then its cons. An unknown item has none."""
-        return self._summaries.of(str(item).strip()) or []
+        return self._summaries.of(str(item).strip(), _language(language)) or []
 
     def recommend(
         self,
@@ -44,10 +49,11 @@ class Model:
         exclude: Iterable[str] = (),
         explain: bool = False,
         user: str | None = None,
+        language: str | None = None,
     ) -> list[dict[str, Any]]:
         """The next items, best first, as `item`, `score` and, if asked, `explanation`.
 
-        `session` holds items from the oldest click. `user` bears only on the explanations.
+        `session` holds items from the oldest click. `user` and `language` bear on explanations.
         """
         from prag_ray.explain.explanation import Request, to_json
 
@@ -57,7 +63,10 @@ class Model:
         listed = self._recommender.recommend(items, k, _ids("exclude", exclude))
         answers = [found._asdict() for found in listed]
         if explain:
-            requests = [Request(_id(user), found.item, "positive", items) for found in listed]
+            requests = [
+                Request(_id(user), found.item, "positive", items, _language(language))
+                for found in listed
+            ]
             for answer, why in zip(answers, self._explainer.explain_list(requests), strict=True):
                 answer["explanation"] = to_json(why)
         return answers
@@ -83,6 +92,12 @@ class Model:
 
 def _id(value: object) -> str | None:
     return None if value is None else str(value).strip()
+
+
+def _language(tag: str | None) -> str | None:
+    from prag_ray.evidence.languages import asked_language
+
+    return asked_language(tag)
 
 
 def _ids(name: str, values: Iterable[object]) -> list[str]:

@@ -19,6 +19,7 @@ from prag_ray.cli.options import (
     Encoding,
     Events,
     Items,
+    Language,
     Reviews,
     TestEvents,
     TrustPickle,
@@ -141,6 +142,7 @@ def explain(
     polarity: Annotated[
         Polarity | None, Option(help="By default auto for the test pairs, otherwise positive.")
     ] = None,
+    language: Language = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,
@@ -152,7 +154,7 @@ def explain(
     from prag_ray.cli.show import show_item
     from prag_ray.data.storage.location import Location
     from prag_ray.model import Model
-    from prag_ray.stages.explain import explain_file, explain_test_pairs
+    from prag_ray.stages.explain import Asking, explain_file, explain_test_pairs
     from prag_ray.workspace.snapshot import Snapshot
     from prag_ray.workspace.workspace import Workspace
 
@@ -164,17 +166,20 @@ def explain(
         raise UserError("--item and --pairs ask for different things. Give one of them.")
     usual = "auto" if item is None and not pairs else "positive"
     wanted = cast("Wanted", polarity.value if polarity else usual)
+    language = options.language(language)
 
     if item is not None:
         snapshot = Snapshot.complete(Workspace(folder), config, options.settings(changes)).whole()
-        answer = Model(lambda _: snapshot).explain(item, user=user, polarity=wanted)
+        answer = Model(lambda _: snapshot).explain(
+            item, user=user, polarity=wanted, language=language
+        )
         show_item(answer, snapshot.folder("items") / "items")
     elif to and (source := options.source(pairs, columns, encoding)):
         with options.reading(folder, config, changes) as work:
-            explain_file(work, source, Location.of(to), wanted)
+            explain_file(work, source, Location.of(to), Asking(wanted, language))
     else:
         with options.running(folder, config, changes) as work:
-            explain_test_pairs(work, wanted)
+            explain_test_pairs(work, wanted, language)
 
 
 @app.command()
@@ -184,6 +189,7 @@ def summarize(
     to: Annotated[
         str | None, Option(metavar="OUT", help="A Parquet folder, or a .csv file.")
     ] = None,
+    language: Language = None,
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
@@ -196,6 +202,7 @@ def summarize(
     from prag_ray.workspace.snapshot import Snapshot
     from prag_ray.workspace.workspace import Workspace
 
+    language = options.language(language)
     destination = None if to is None else check_destination(Location.of(to))
     stored = "summaries" in Snapshot.complete(Workspace(folder)).stages
     if config or changes or not stored or every:
@@ -203,7 +210,47 @@ def summarize(
 
         with options.running(folder, config, changes) as work:
             write_summaries(work)
-    put_out(Snapshot.complete(Workspace(folder)).whole(), item and item.strip(), destination)
+    put_out(
+        Snapshot.complete(Workspace(folder)).whole(), item and item.strip(), destination, language
+    )
+
+
+@app.command()
+def moderate(
+    folder: Dir,
+    to: Annotated[
+        str | None, Option(metavar="FILE", help="Export the sentences to a new .csv or .xlsx file.")
+    ] = None,
+    apply: Annotated[str | None, Option(metavar="FILE", help="That file, filled in.")] = None,
+    ban: Annotated[
+        str | None, Option(metavar="FILE", help="Phrases never to show, one on each line.")
+    ] = None,
+    item: Annotated[str | None, Option(metavar="ID", help="Export only this item.")] = None,
+    worded: Annotated[
+        bool, Option("--worded", help="Export only what has been worded so far.")
+    ] = False,
+    encoding: Encoding = "utf-8",
+    config: ConfigName = None,
+    changes: Changes = None,
+) -> None:
+    """Export the sentences for an editor, and apply what they approve, hide or rewrite."""
+    from prag_ray import api
+
+    counts = api.moderate(
+        folder,
+        to=to,
+        apply=apply,
+        ban=ban,
+        item=item,
+        worded=worded,
+        encoding=encoding,
+        config=config,
+        settings=options.settings(changes),
+    )
+    if apply or ban or not to:
+        from prag_ray.cli.moderating import show_applied
+
+        show_applied(counts, folder)
 
 
 @app.command()
@@ -215,6 +262,7 @@ def recommend(
     to: Annotated[str, Option(metavar="OUT", help="A Parquet folder, or a .csv file.")],
     k: Annotated[int, Option("--k", min=1, help="Items for each session.")] = 20,
     explain: Annotated[bool, Option("--explain", help="Say why, from the reviews.")] = False,
+    language: Language = None,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,
@@ -228,7 +276,7 @@ def recommend(
     if not (source := options.source(events, columns, encoding)):
         raise UserError("--events is empty. Name a file of sessions.")
     with options.reading(folder, config, changes) as work:
-        recommend_file(work, source, Location.of(to), k, explain)
+        recommend_file(work, source, Location.of(to), k, explain, options.language(language))
 
 
 @app.command()
@@ -362,7 +410,10 @@ def draft(
 @reader.command()
 def tune(
     folder: Dir,
-    examples: Annotated[str, Option(metavar="FILE", help="Corrected drafts, or the word bundled.")],
+    examples: Annotated[
+        str,
+        Option(metavar="FILE", help="Corrected drafts, a moderated sheet, or the word bundled."),
+    ],
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,

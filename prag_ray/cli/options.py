@@ -37,6 +37,9 @@ Columns = Annotated[
     Option("--column", metavar="ROLE=NAME", help="Name a column, as in rating=stars."),
 ]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of text files.")]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="Only sentences written in it, as in de.")
+]
 TrustPickle = Annotated[
     bool, Option("--trust-pickle", help="Read NETE's reviews.pickle, which can run any code.")
 ]
@@ -65,6 +68,12 @@ def given(
     from prag_ray.workspace.inputs import Given
 
     return Given(*(source(file, columns, encoding) for file in files)).together(trust_pickle)
+
+
+def language(tag: str | None) -> str | None:
+    from prag_ray.evidence.languages import asked_language
+
+    return asked_language(tag)
 
 
 def settings(changes: list[str] | None) -> dict[str, Any]:

@@ -14,14 +14,18 @@ from prag_ray.workspace.summaries import load_summaries
 SHOWN = 3  # items, where none is named
 
 
-def put_out(snapshot: Snapshot, item: str | None, to: Location | None) -> None:
+def put_out(
+    snapshot: Snapshot, item: str | None, to: Location | None, language: str | None
+) -> None:
     """One item's summary or all of them, to the terminal or to a file."""
     summaries, corpus = load_summaries(snapshot), snapshot.corpus
-    own = None if item is None else summaries.of(item)
+    own = None if item is None else summaries.of(item, language)
     if item is not None and own is None:
         raise UserError(f"--item {item}: no review is of this item. The ids are in items/.")
     if to:
-        tables = summaries.shards() if own is None else [pa.Table.from_pylist(own, SUMMARIES)]
+        tables = (
+            summaries.shards(language) if own is None else [pa.Table.from_pylist(own, SUMMARIES)]
+        )
         empty = pa.RecordBatch.from_pylist([], SUMMARIES)
         batches = (batch for table in tables for batch in table.to_batches() or [empty])
         write_batches(batches, check_destination(to))
@@ -30,7 +34,10 @@ def put_out(snapshot: Snapshot, item: str | None, to: Location | None) -> None:
     titles = snapshot.titles()
     for shown in corpus.most_reviewed(SHOWN) if item is None else [item]:
         show_summary(
-            shown, titles.get(shown), own or summaries.of(shown) or [], whole=item is not None
+            shown,
+            titles.get(shown),
+            own or summaries.of(shown, language) or [],
+            whole=item is not None,
         )
     if item is None:
         print(f"Summaries: {snapshot.root / 'summaries'}")

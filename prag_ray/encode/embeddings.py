@@ -44,7 +44,7 @@ def encoded_apart(encoder: Encoder, texts: Sequence[str], parts: np.ndarray) -> 
     vectors = np.zeros((len(texts), encoder.dimensions), np.float32)
     for part in np.unique(parts):
         chosen = np.flatnonzero(parts == part)
-        vectors[chosen] = encoder.encode([texts[place] for place in chosen])
+        vectors[chosen] = encoder.encode([texts[int(place)] for place in chosen])
     return vectors
 
 

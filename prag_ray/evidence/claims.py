@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import logit
 
-from prag_ray.data.reviews.passages import readable
 from prag_ray.evidence import screen
 from prag_ray.evidence.citation import Citation
 from prag_ray.evidence.config import PointsConfig
+from prag_ray.evidence.lexicon import glossed
 from prag_ray.evidence.mentions.clauses import claim
 from prag_ray.evidence.points import READY_BONUS
 from prag_ray.evidence.stems import content, gist
@@ -25,6 +25,7 @@ PROMISING = -1.0  # below which the NLI model's word is not enough
 HEED = 1.2  # the weight of those odds beside the model's
 DISTANT = 0.3  # the nearness below which no point is made
 SAID = 0.4  # the nearness from which saying all of a lead's gist is making its point
+TRANSLATION = 0.8  # the same without the words, where the NLI model cannot be asked
 BRIEF = 2  # words of gist. A mention with no more makes one point
 SURE = 10.0  # the log odds where the words alone show it
 ASKED = 2  # leads that a mention is held against, in a round
@@ -49,21 +50,22 @@ class Mention:
     positive: bool
     quality: float
     citable: bool
-    english: bool
+    language: str
     meaning: np.ndarray
+    kept: bool = False  # it must lead a point
     claim: str = field(init=False)
     stems: set[str] = field(init=False)
     gist: set[str] = field(init=False)
     leads: list["Mention"] = field(default_factory=list)  # of the points that it makes
 
     def __post_init__(self) -> None:
-        quote = self.citation.quote
-        self.claim = claim(quote) if self.english else readable(quote)
-        self.stems, self.gist = content(self.claim), gist(self.claim)
+        self.claim = claim(self.citation.quote, self.language)
+        words = glossed(self.claim, self.language)
+        self.stems, self.gist = content(words), gist(words)
 
     @property
     def ready(self) -> bool:
-        return screen.is_printable(self.claim)
+        return screen.is_printable(self.claim, self.language)
 
 
 def nearness(some: Sequence[Mention], others: Sequence[Mention]) -> np.ndarray:
@@ -82,19 +84,22 @@ class Claims:
 
     def leads(self, mentions: Sequence[Mention]) -> list[Mention]:
         """Chooses the leads, and gives each mention those that it supports."""
-        leads: list[Mention] = []
+        kept = {(m.claim, m.positive): m for m in reversed(mentions) if m.kept and m.citable}
+        for lead in (leads := list(reversed(kept.values()))):
+            lead.leads.append(lead)
+        self.support(mentions, leads, ROUNDS[-1])
         for share in ROUNDS:
             groups = defaultdict(list)
             for mention in mentions:
                 if not mention.leads:
-                    groups[mention.topics[0], mention.positive].append(mention)
+                    groups[mention.topics[0], mention.positive, mention.language].append(mention)
             ranked = sorted(
                 (pair for group in groups.values() for pair in self._plainest(group)),
                 key=lambda pair: (NO_TOPIC in pair[1].topics, -pair[0]),
             )
             made, new = Counter(lead.positive for lead in leads), []
             for _, lead in ranked:
-                spare = lead.english and NO_TOPIC in lead.topics and made[lead.positive] >= FEW
+                spare = NO_TOPIC in lead.topics and made[lead.positive] >= FEW
                 if made[lead.positive] < self._config.per_item and not spare:
                     made[lead.positive] += 1
                     lead.leads.append(lead)
@@ -118,7 +123,7 @@ class Claims:
                 lead, odds = leads[place], _promise(mention, leads[place], near[place])
                 if _repeats(mention, lead, near[place]):
                     made[mention].append((SURE + odds, lead))
-                elif lead.english and odds >= PROMISING:
+                elif lead.language == mention.language == "en" and odds >= PROMISING:
                     open_.append((odds, mention, lead))
             if not (_is_brief(mention) and (mention.leads or mention in made)):
                 asked += sorted(open_, key=lambda entry: -entry[0])[:ASKED]
@@ -173,9 +178,10 @@ def _repeats(mention: Mention, lead: Mention, near: float) -> bool:
     """Whether the words alone show it. The NLI model knows English only."""
     if lead.claim.casefold() == mention.claim.casefold():
         return True
-    if lead.english:
-        return near >= SAID and bool(lead.gist) and lead.gist <= mention.stems
-    return 2 * len(lead.stems & mention.stems) > len(lead.stems)
+    if near >= SAID and lead.gist and lead.gist <= mention.stems:
+        return True
+    english = lead.language == mention.language == "en"
+    return not english and near >= TRANSLATION and lead.topics[0] in mention.topics
 
 
 def _is_brief(mention: Mention) -> bool:

@@ -38,6 +38,11 @@ def bundled_clauses() -> list[Clause]:
     ]
 
 
+def bundled_translations() -> list[tuple[str, str]]:
+    """Clauses in English, each with the same in another language."""
+    return [(english, clause) for _, english, clause in _rows("translations")]
+
+
 def _rows(folder: str) -> Iterator[list[str]]:
     for file in sorted(Path(__file__).with_name(folder).glob("*.tsv")):
         for line in file.read_text(encoding="utf-8").splitlines()[1:]:

@@ -1,7 +1,7 @@
 """From a shard's clauses to its tables: mentions, points, and each topic's reviewers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -45,7 +45,10 @@ class Grouper:
         config: PointsConfig,
         languages: tuple[str, ...],
         oldest: datetime | None = None,
+        keeps: Callable[[str, str], bool] = lambda item, quote: False,
     ) -> None:
+        """`keeps` says which quotations must lead a point, as an editor has approved them."""
+        self._keeps = keeps
         self._clauses, self._embeddings, self._corpus = clauses, embeddings, clauses.corpus
         self._finder, self._claims, self._config = finder, Claims(config, entails), config
         self._languages, self._oldest = languages, oldest
@@ -80,19 +83,18 @@ class Grouper:
     def _item(
         self, sample: list[Row], rest: np.ndarray, passages: pa.Table, reviews: dict[int, _Review]
     ) -> dict[str, list[Row]]:
-        language = main_language({c["row"]: c["language"] for c in sample}.values())
         left_out = Counter[tuple[str, bool]]()
-        mentions = self._mentions(sample, language, reviews, left_out)
+        mentions = self._mentions(sample, reviews, left_out)
         specific = self._specific(mentions)
         leads = self._claims.leads(specific)
         contested = self._contested(leads, specific)
         for piece in self._clauses.by_piece(rest) if len(rest) else ():
-            more = self._mentions(self._judged(piece), language, reviews, left_out)
+            more = self._mentions(self._judged(piece), reviews, left_out)
             self._claims.support(self._specific(more), leads)
             for mention in more:
                 mention.meaning = mention.meaning[:0].copy()  # to free its memory
             mentions += more
-        made = self._rows(mentions, contested, passages, reviews, language in self._languages)
+        made = self._rows(mentions, contested, passages, reviews)
         if aimless := sum(m.topics == (NO_TOPIC,) and not m.leads for m in mentions):
             left_out["no topic", False] = aimless
         made["left_out"] = [
@@ -125,14 +127,12 @@ class Grouper:
     def _mentions(
         self,
         clauses: Iterable[Row],
-        language: str,
         reviews: dict[int, _Review],
         left_out: Counter[tuple[str, bool]],
     ) -> list[Mention]:
         found = []
         for c in _consistent(list(clauses)):
-            foreign = "another language" if c["language"] != language else None
-            if dropped := reviews[c["row"]].dropped or foreign or c["dropped"]:
+            if dropped := reviews[c["row"]].dropped or c["dropped"]:
                 left_out[dropped, False] += 1
                 continue
             if c["flaw"]:
@@ -147,8 +147,9 @@ class Grouper:
                     c["positive"],
                     c["quality"] if self._config.filter else 1.0,
                     not c["flaw"],
-                    language == "en",
+                    c["language"],
                     c["meaning"],
+                    self._keeps(self._corpus.items[c["item"]], c["quote"]),
                 )
             )
         return found
@@ -163,7 +164,6 @@ class Grouper:
         contested: dict[Mention, bool],
         passages: pa.Table,
         reviews: dict[int, _Review],
-        rewordable: bool,
     ) -> dict[str, list[Row]]:
         names: list[str | None] = [*self._finder.topics.names, None]
         rows, makers = [], defaultdict[Mention, list[Mention]](list)
@@ -181,12 +181,10 @@ class Grouper:
 
         latest = max((t for m in mentions if (t := reviews[m.row].time)), default=datetime.min)
         vectors, reach = _placed(list(contested), passages)
-        points = []
+        usual, points = main_language({m.row: m.language for m in mentions}.values()), []
         for place, lead in enumerate(contested):
             ages = {m: latest - (reviews[m.row].time or latest) for m in makers[lead]}
-            order = sorted(
-                ages, key=lambda m: (m is not lead, not m.citable, m.claim != lead.claim, ages[m])
-            )
+            order = sorted(ages, key=lambda m: (*_distance(m, lead), ages[m]))
             cited = {m.author: m for m in reversed(order)}  # each author's first
             authors = list(dict.fromkeys(m.author for m in order))
             first = [cited[author] for author in authors[: SUPPORTERS + 2]]
@@ -200,7 +198,9 @@ class Grouper:
                     "reach": reach[place],
                     "fresh": 0.5 ** (min(ages.values()) / HALF_LIFE),
                     "ready": lead.ready,
-                    "readable": rewordable,
+                    "readable": lead.language in self._languages,
+                    "language": lead.language,
+                    "usual": lead.language == usual,
                     "contested": contested[lead],
                     "unlikely": bool(rating == (-1 if lead.positive else 1)),
                     "authors": authors,
@@ -240,6 +240,11 @@ def _consistent(clauses: list[Row]) -> Iterator[Row]:
         if clause["dropped"] in (None, UNCLEAR) and (net := votes[clause["quote"].casefold()]):
             clause |= {"dropped": None, "positive": net > 0}
         yield clause
+
+
+def _distance(mention: Mention, lead: Mention) -> tuple[bool, ...]:
+    unlike = mention.claim != lead.claim, mention.language != lead.language
+    return mention is not lead, not mention.citable, *unlike
 
 
 def _id(lead: Mention) -> str:

@@ -11,6 +11,7 @@ from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.evidence.citation import Citation, Polarity
+from prag_ray.evidence.languages import language_of
 from prag_ray.evidence.tables import TALLIES
 
 SUPPORTERS = 2  # cited beside the lead
@@ -27,6 +28,7 @@ class Point:
 
     `reviewers` take its side on its topic, and `opposed` the other. A `lone` one is tried last.
     A `plain` one is short, clear and agreed. A `likely` one is not at odds with its rating.
+    An editor may have `approved` a text for it, and have `edited` that.
     """
 
     shard: int
@@ -44,6 +46,9 @@ class Point:
     lone: bool = False
     plain: bool = False
     likely: bool = False
+    language: str = "en"
+    approved: str | None = None
+    edited: bool = False
 
     @property
     def quotation(self) -> str:
@@ -62,6 +67,7 @@ class Pool:
         self.is_large = reviews >= MANY_REVIEWS
         self.topics: list[str | None] = points["topic"].to_pylist()
         self.claims: list[str] = points["claim"].to_pylist()
+        self.languages, self.usual = (points[name].to_numpy() for name in ("language", "usual"))
         self.rewordable: list[bool] = points["readable"].to_pylist()
         self.quality, self.reach, self.fresh, self.ready = (
             points[name].to_numpy() for name in ("quality", "reach", "fresh", "ready")
@@ -83,6 +89,15 @@ class Pool:
     def counts(self, user: int | None = None) -> np.ndarray:
         """Each point's support, reviewers and opposed, `[3, points]`, without the user."""
         return self._count(user) if user in self._voices else self._counts
+
+    def lead(self, number: int) -> tuple[Citation, str, Polarity]:
+        """A point's first citation, its claim and its side."""
+        side: Polarity = "positive" if self.positive[number] else "negative"
+        return self.citations[number][0], self.claims[number], side
+
+    def written_in(self, language: str | None) -> np.ndarray:
+        """By default, in the language of most of the item's reviews."""
+        return self.languages == language if language else self.usual
 
     def _count(self, user: int | None) -> np.ndarray:
         sizes = {key: len(who) - (user in who) for key, who in self.tallies.items()}
@@ -124,7 +139,11 @@ class Pools:
 def _from_format_1(points: pa.Table) -> pa.Table:
     """Its leads are whole sentences, and it has no topics."""
     claims = [readable(cited[0]["quote"]) for cited in points["citations"].to_pylist()]
+    pairs = zip(claims, points["readable"].to_pylist(), strict=True)
+    languages = ["en" if known else language_of(claim) or "" for claim, known in pairs]
     added = {
+        "language": pa.array(languages, pa.string()),
+        "usual": np.ones(len(points), bool),
         "topic": pa.nulls(len(points), pa.string()),
         "claim": pa.array(claims, pa.string()),
         "fresh": np.zeros(len(points), np.float32),

@@ -28,12 +28,15 @@ MENTIONS = pa.schema(
 #: `authors` made the point, the lead's first. `citations` are theirs, in that order, with a spare.
 #: `reach` is the lead's mean relevance to the item's reviews, and `fresh` falls from 1 with the age
 #: of the newest mention. A `ready` claim needs no rewording. `readable` is `Point.rewordable`.
+#: A `usual` point is in the language of most of the item's reviews.
 #: An `unlikely` lead is a complaint with the highest rating, or praise with the lowest.
 POINTS = pa.schema(
     {
         "item": pa.int32(),
         "topic": pa.string(),
         "claim": pa.string(),
+        "language": pa.string(),
+        "usual": pa.bool_(),
         **dict.fromkeys(("quality", "reach", "fresh"), pa.float32()),
         **dict.fromkeys(("positive", "ready", "readable", "contested", "unlikely"), pa.bool_()),
         "authors": _AUTHORS,

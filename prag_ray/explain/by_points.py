@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from prag_ray.evidence.citation import Polarity
+from prag_ray.evidence.lexicon import glossed
 from prag_ray.evidence.mentions.clauses import claim, has_subject
 from prag_ray.evidence.points import READY_BONUS, Point, Pool, Pools
 from prag_ray.evidence.stems import is_vague
@@ -15,6 +16,7 @@ from prag_ray.evidence.topics.interests import Interests
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.editor import Attempt, edit, quote
 from prag_ray.explain.method import Candidates, Search, Shown, user_keywords
+from prag_ray.moderation.rules import ItemRules
 from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.retrieve.retriever import Prediction
 from prag_ray.retrieve.vocabulary import POINT_KEYWORDS, Vocabulary, words
@@ -37,6 +39,7 @@ class PointMethod:
         self._estimator, self._config = estimator, config
         self._point = lru_cache(maxsize=65536)(self._build)
         self._merit = lru_cache(maxsize=256)(self._impersonal_scores)
+        self._open = lru_cache(maxsize=1024)(self._admitted)
         self._outcomes = dict[Attempt, str]()
 
     def liked(self, prediction: Prediction) -> np.ndarray:
@@ -73,11 +76,20 @@ class PointMethod:
         pool, config = self._pools.of(search.item), self._config
         counts, (merit, topics) = pool.counts(search.user), self._merit(search.item)
         among = allowed(pool, search.user, search.polarity, counts, config.min_reviewers)
+        among = among[self._open(search.item, search.language, search.rules)[among]]
         fit = search.fit(pool.vectors, pool.reach) / (1 - self._pools.floor)
         scores = fit + merit + config.topic_weight * self._interests.of(search.user, topics)
         lone = (counts[1] < 2) & self._pools.has_topics
         best = among[np.lexsort((-scores[among], lone[among]))[: config.candidates]]
         return best, scores[best], counts.T[best].tolist()
+
+    def _admitted(self, item: int, language: str | None, rules: ItemRules | None) -> np.ndarray:
+        """Whether each point is in that language, and not ruled out by an editor."""
+        pool = self._pools.of(item)
+        fit = pool.written_in(language).copy()
+        if rules:
+            fit[fit] = [rules.admits(*pool.lead(n)) for n in np.flatnonzero(fit).tolist()]
+        return fit
 
     def _impersonal_scores(self, item: int) -> tuple[np.ndarray, np.ndarray]:
         """With the places of the points' topics."""
@@ -128,15 +140,16 @@ def allowed(
     fit = (pool.positive == (polarity == "positive")) & ~(pool.positive & outnumbered)
     fit &= (reviewers > 1) | ~(pool.contested | pool.unlikely)
     for own in np.flatnonzero(pool.leads == user):  # unless another has the same words
-        fit[own] &= [claim(other.quote) for other in pool.citations[own][1:2]] == [pool.claims[own]]
+        said = [claim(other.quote, pool.languages[own]) for other in pool.citations[own][1:2]]
+        fit[own] &= said == [pool.claims[own]]
     return np.flatnonzero(fit & (reviewers >= min_reviewers))
 
 
 def style(pool: Pool) -> np.ndarray:
     """How well each point will read. Most poor texts are reworded fragments, or say too little."""
-    subject = np.array(list(map(has_subject, pool.claims)), bool)
+    subject = np.array(list(map(has_subject, pool.claims)), bool) | (pool.languages != "en")
     uncut = [bool(re.fullmatch(r"[A-Z].*[.!]", cited[0].quote)) for cited in pool.citations]
-    vague = list(map(is_vague, pool.claims))
+    vague = list(map(is_vague, map(glossed, pool.claims, pool.languages)))
     whole = SUBJECT * subject + pool.ready * (READY * subject + UNCUT * np.array(uncut, bool))
     return pool.quality + whole - VAGUE * np.array(vague, bool)
 
@@ -163,4 +176,5 @@ def point_of(pool: Pool, number: int, vocabulary: Vocabulary) -> Point:
         bool(counts[1] < 2),
         bool(counts[0] >= 2) and is_plain(pool, number),
         bool(pool.topics[number] and not pool.unlikely[number]),
+        pool.languages[number],
     )

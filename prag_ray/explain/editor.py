@@ -1,16 +1,23 @@
 """Decides what is printed: for each pair, the first of its ranked points that is good enough."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, product
 from typing import NamedTuple
 
+from prag_ray.evidence.lexicon import glossed
 from prag_ray.evidence.mentions.clauses import has_subject
 from prag_ray.evidence.points import SUPPORTERS, Point
 from prag_ray.evidence.screen import is_printable
 from prag_ray.explain.method import Candidates, Shown
+from prag_ray.wording.readers.reader import DECLINE
 from prag_ray.wording.wordings import Wordings
 
+FOREIGN = 0.6  # the least quality in another language, where the reader has no say
+SIDED_ABROAD = 0.5  # as `SIDED`, for other languages, whose tagger errs more
+SINGLE = 10  # words
+_JOINED = re.compile(r"[,;:(\"“]|\b(?:and|but|so|or)\b")
 REMEMBERED = 65_536  # attempts
 SIDED, DISPUTED = -0.5, 1.7  # the least log odds of a point's side, and of a disputed complaint's
 
@@ -53,7 +60,7 @@ def edit(
 
     def next_new(pair: int) -> Attempt | None:
         for attempt in queues[pair]:
-            if (text := outcomes.get(attempt)) is None:
+            if (text := attempt.point.approved or outcomes.get(attempt)) is None:
                 return attempt
             if text:
                 shown[pair] = Shown(attempt.point, text)
@@ -83,10 +90,14 @@ def edit(
 def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[Shown | None]:
     """Without the reader: the first lead that reads well as it stands and names nobody."""
 
+    def is_sided(point: Point) -> bool:
+        return wordings.sides([point])[0] >= _least_odds(point)
+
     def leads(points: Sequence[Point]) -> Iterator[Point]:
         for point, standard in _attempts(points):
             doubted = _is_doubted(standard, wordings.known_doubt(point) or 0, max_doubt)
-            if not doubted and (is_printable(point.quotation) or not point.rewordable):
+            fit = not doubted and is_printable(point.quotation, point.language)
+            if point.approved or (fit and (point.language == "en" or is_sided(point))):
                 yield replace(point, citations=point.citations[:1])
 
     shown: list[Shown | None] = [None] * len(candidates)
@@ -94,7 +105,11 @@ def quote(candidates: Candidates, wordings: Wordings, max_doubt: float) -> list[
     while tried := {pair: p for pair, queue in queues.items() if (p := next(queue, None))}:
         named = wordings.named([(point.shard, point.citations[0]) for point in tried.values()])
         for (pair, point), name in zip(tried.items(), named, strict=True):
-            shown[pair] = None if name else Shown(point, point.quotation)
+            shown[pair] = (
+                None
+                if name and not point.approved
+                else Shown(point, point.approved or point.quotation)
+            )
         queues = {pair: queues[pair] for pair in tried if shown[pair] is None}
     return shown
 
@@ -111,8 +126,9 @@ def _attempts(points: Sequence[Point]) -> Iterator[Attempt]:
         for lone, usual in turns
         for point in points
         if point.lone == lone and (point.likely or usual != CLEAR)
+        if point.language == "en" or point.approved or point.quality >= FOREIGN
         for standard in [PLAIN if _is_plain(point) and usual == standards[0] else usual]
-        if point.quality >= standard.quality
+        if point.approved or point.quality >= standard.quality
     )
 
 
@@ -126,9 +142,9 @@ def _is_doubted(standard: Standard, doubt: float, max_doubt: float) -> bool:
 
 def _screened(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> set[Attempt]:
     """Those that clearly take their side, and that the reader does not doubt."""
-    tagged = [a for a in attempts if a.point.rewordable and _needs_side(a)]
+    tagged = [a for a in attempts if _needs_side(a)]
     sides = zip(tagged, wordings.sides([a.point for a in tagged]), strict=True)
-    failed = {a for a, odds in sides if odds < (DISPUTED if _is_disputed(a.point) else SIDED)}
+    failed = {a for a, odds in sides if odds < _least_odds(a.point)}
     known = [
         a
         for a in attempts
@@ -141,9 +157,14 @@ def _screened(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> 
 
 def _needs_side(attempt: Attempt) -> bool:
     """The reader's doubt is check enough, but for a disputed complaint. So is undisputed praise."""
-    point = attempt.point
+    if (point := attempt.point).language != "en" or not point.rewordable:
+        return point.language != "en"
     undisputed = point.polarity == "positive" and point.reviewers > 1 and not point.opposed
     return (attempt.standard.doubt is None and not undisputed) or _is_disputed(point)
+
+
+def _least_odds(point: Point) -> float:
+    return DISPUTED if _is_disputed(point) else SIDED if point.language == "en" else SIDED_ABROAD
 
 
 def _is_disputed(point: Point) -> bool:
@@ -156,7 +177,10 @@ def _try(attempts: list[Attempt], wordings: Wordings) -> dict[Attempt, str]:
     named = wordings.named([(a.point.shard, a.point.citations[0]) for a in attempts])
     leads = {a: a.point.evidence[0] for a, name in zip(attempts, named, strict=True) if not name}
 
-    known = [a for a in leads if a.point.rewordable]
+    known = [a for a in leads if wordings.can_word(a.point)]
+    as_given = {a: lead for a, lead in leads.items() if is_printable(lead, a.point.language)}
+    if wordings.server:
+        return _remotely(known, as_given, wordings)
     whole = [a for a in known if a.standard.doubt is not None or has_subject(leads[a])]
     plain = _fluent({a: (leads[a], None) for a in whole}, wordings)
     rest = [a for a in known if a not in plain]
@@ -164,7 +188,31 @@ def _try(attempts: list[Attempt], wordings: Wordings) -> dict[Attempt, str]:
     worded = _fluent({a: d for a, d in drafts if d.text != leads[a] or a not in whole}, wordings)
     passed = wordings.passed([a.point for a in worded], list(worded.values()))
     worded = dict(compress(worded.items(), passed))
-    return {a: lead for a, lead in leads.items() if not a.point.rewordable} | plain | worded
+    return {a: lead for a, lead in as_given.items() if not a.point.rewordable} | plain | worded
+
+
+def _remotely(
+    known: list[Attempt], leads: dict[Attempt, str], wordings: Wordings
+) -> dict[Attempt, str]:
+    """It judges every point. Without an answer, a lead that reads well stands.
+
+    An answer that fails may have obeyed an order, so then only a lead with no room for one does.
+    """
+    drafts = {
+        a: d.text for a, d in zip(known, wordings.drafts([a.point for a in known]), strict=True)
+    }
+    worded = {a: text for a, text in drafts.items() if is_printable(text, a.point.language)}
+    passed = wordings.passed([a.point for a in worded], list(worded.values()))
+    kept = {
+        a: lead
+        for a, lead in leads.items()
+        if not drafts.get(a) or (drafts[a] != DECLINE and _is_single(lead, a.point.language))
+    }
+    return kept | dict(compress(worded.items(), passed))
+
+
+def _is_single(lead: str, language: str) -> bool:
+    return len(lead.split()) <= SINGLE and not _JOINED.search(glossed(lead, language))
 
 
 def _fluent(
@@ -175,7 +223,7 @@ def _fluent(
     Hesitation is a text's surprise as an answer plus its roughness. For a quotation, which comes
     without the first, the two are the same. Garbled texts and fragments score high.
     """
-    fit = {a: text for a, (text, _) in texts.items() if is_printable(text)}
+    fit = {a: text for a, (text, _) in texts.items() if is_printable(text, a.point.language)}
     if (most := wordings.max_hesitation) is None:
         return fit
     room = {}

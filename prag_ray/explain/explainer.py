@@ -1,6 +1,6 @@
 """From pairs to cited explanations. Batch jobs and single questions use this one class."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,8 +9,9 @@ from prag_ray.data.ids import UNKNOWN
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
 from prag_ray.explain.explanation import Explanation, Request
-from prag_ray.explain.method import Method, Search, Shown
+from prag_ray.explain.method import Candidates, Method, Search, Shown
 from prag_ray.explain.repeats import second_choices
+from prag_ray.moderation.record import Record
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.wording.wordings import Unworded, Wordings
@@ -21,7 +22,10 @@ CHOSEN_TOGETHER = 256
 class Explainer:
     """An unknown user without a session gets the general answer; an unknown item gets `none`."""
 
-    def __init__(self, marginal: Marginal, method: Method, wordings: Wordings) -> None:
+    def __init__(
+        self, marginal: Marginal, method: Method, wordings: Wordings, record: Record
+    ) -> None:
+        self._record = record
         self.marginal, self._method, self.wordings = marginal, method, wordings
         self._retriever, self._corpus = marginal.retriever, marginal.retriever.histories.corpus
 
@@ -44,7 +48,7 @@ class Explainer:
         candidates: Sequence[list[Point]],
         wordings: Wordings | None = None,
     ) -> list[Explanation]:
-        shown = self._method.worded(candidates, wordings or self.wordings)
+        shown = self._moderated(self._method.worded, answers, candidates, wordings or self.wordings)
         return [_filled(a, s) if s else a for a, s in zip(answers, shown, strict=True)]
 
     def recalled(
@@ -62,7 +66,7 @@ class Explainer:
         self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]
     ) -> list[Explanation]:
         """For when there is no time to wait for the reader."""
-        shown = self._method.quoted(candidates, self.wordings)
+        shown = self._moderated(self._method.quoted, answers, candidates, self.wordings)
         return [
             _filled(answer, s) if s else replace(answer, reason="deadline")
             for answer, s in zip(answers, shown, strict=True)
@@ -92,7 +96,7 @@ class Explainer:
         ]
 
         candidates: list[list[Point]] = [[] for _ in requests]
-        known = np.flatnonzero(counts)
+        known, rules = np.flatnonzero(counts), self._record.rules()
         known = known[np.argsort(items[known], kind="stable")]  # so that each pool loads once
         for start in range(0, len(known), CHOSEN_TOGETHER):
             chunk = known[start : start + CHOSEN_TOGETHER]
@@ -102,7 +106,14 @@ class Explainer:
                 means[personal] = self.marginal.means(users[own], items[own])
             searches = [
                 Search(
-                    int(users[i]), int(items[i]), answers[i].polarity, queries[i], mean, strength
+                    int(users[i]),
+                    int(items[i]),
+                    answers[i].polarity,
+                    queries[i],
+                    mean,
+                    strength,
+                    requests[i].language,
+                    rules.of(requests[i].item),
                 )
                 for i, mean, strength in zip(
                     chunk, means, self.marginal.strength * personal, strict=True
@@ -111,6 +122,30 @@ class Explainer:
             for i, points in zip(chunk, self._method.choose(searches), strict=True):
                 candidates[i] = points
         return answers, candidates
+
+    def _moderated(
+        self,
+        show: Callable[[Candidates, Wordings], list[Shown | None]],
+        answers: Sequence[Explanation],
+        candidates: Sequence[list[Point]],
+        wordings: Wordings,
+    ) -> list[Shown | None]:
+        """By the decisions of this moment. A point whose wording is forbidden gives way."""
+        rules, shown = self._record.rules(), dict[int, Shown | None]()
+        own = [rules.of(answer.item) for answer in answers]
+        due = {
+            pair: list(filter(None, map(ruling.ruled, points))) if ruling else points
+            for pair, (ruling, points) in enumerate(zip(own, candidates, strict=True))
+        }
+        while due:
+            shown.update(zip(due, show(list(due.values()), wordings), strict=True))
+            due = {
+                pair: [point for point in points if point.evidence != found.point.evidence]
+                for pair, points in due.items()
+                if (found := shown[pair]) and (ruling := own[pair])
+                if found.text != found.point.approved and ruling.forbids(found.text)
+            }
+        return list(shown.values())
 
     def _seen(self, requests: Sequence[Request], users: np.ndarray) -> np.ndarray:
         """For each unknown user, the other reviewed items among the latest of their session."""

@@ -16,6 +16,7 @@ class Request(NamedTuple):
     item: str
     polarity: Wanted = "positive"
     session: Sequence[str] = ()  # whose items' reviews stand in for an unknown user's own
+    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Explanation:
     item: str
     rating: float | None
     polarity: Polarity
-    kind: Literal["generated", "quoted", "none"] = "none"
+    kind: Literal["generated", "quoted", "edited", "none"] = "none"
     text: str | None = None
     reason: str | None = None
     keywords: list[str] = field(default_factory=list)

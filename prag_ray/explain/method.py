@@ -8,6 +8,7 @@ import numpy as np
 from prag_ray.encode.encoder import unit
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
+from prag_ray.moderation.rules import ItemRules
 from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.retrieve.retriever import Prediction
 from prag_ray.retrieve.strength import personalise
@@ -22,7 +23,9 @@ class Shown(NamedTuple):
     text: str
 
     @property
-    def kind(self) -> Literal["generated", "quoted"]:
+    def kind(self) -> Literal["generated", "quoted", "edited"]:
+        if self.point.edited:
+            return "edited"
         return "quoted" if self.text == self.point.quotation else "generated"
 
 
@@ -35,6 +38,8 @@ class Search(NamedTuple):
     query: np.ndarray
     mean: np.ndarray
     strength: float
+    language: str | None = None
+    rules: ItemRules | None = None
 
     @property
     def personal(self) -> np.ndarray:

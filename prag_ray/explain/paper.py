@@ -6,13 +6,16 @@ import numpy as np
 
 from prag_ray.data.reviews.passages import readable
 from prag_ray.evidence.citation import Citation
+from prag_ray.evidence.languages import language_of
 from prag_ray.evidence.points import Point
+from prag_ray.evidence.screen import flaw
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.method import Candidates, Search, Shown, user_keywords
 from prag_ray.retrieve.histories import NO_ROW, Histories
 from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.retrieve.retriever import Prediction
 from prag_ray.retrieve.vocabulary import words
+from prag_ray.wording.readers.reader import DECLINE
 from prag_ray.wording.wordings import Wordings
 
 
@@ -31,8 +34,10 @@ class PaperMethod:
     def worded(self, candidates: Candidates, wordings: Wordings) -> list[Shown | None]:
         firsts = [points[0] for points in candidates if points]
         texts = [draft.text for draft in wordings.drafts(firsts)]
+        if wordings.server:  # whole reviews may hold orders to it
+            texts = ["" if text == DECLINE or flaw(text) else text for text in texts]
         shown = (
-            Shown(point, text if text and passed else point.evidence[0])
+            Shown(point, point.approved or (text if text and passed else point.evidence[0]))
             for point, text, passed in zip(
                 firsts, texts, wordings.passed(firsts, texts), strict=True
             )
@@ -40,7 +45,7 @@ class PaperMethod:
         return [next(shown) if points else None for points in candidates]
 
     def quoted(self, candidates: Candidates, wordings: Wordings) -> list[Shown | None]:
-        return [Shown(p[0], p[0].evidence[0]) if p else None for p in candidates]
+        return [Shown(p[0], p[0].approved or p[0].evidence[0]) if p else None for p in candidates]
 
     def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
         found = [self._retrieve(search) for search in searches]
@@ -59,6 +64,9 @@ class PaperMethod:
         if corpus.scale.rated:
             signs = np.sign(corpus.rating[rows] - corpus.scale.midpoint)
             rows = rows[signs == (1 if search.polarity == "positive" else -1)]
+        if search.language:
+            spoken = (language_of(text) == search.language for text in corpus.texts(rows))
+            rows = rows[np.fromiter(spoken, bool)]
         nearness = histories.vectors[rows] @ search.personal
         return rows[np.argsort(-nearness, kind="stable")[: self._config.candidates]]
 

@@ -11,7 +11,7 @@ from prag_ray.evidence.points import Point, Pool
 from prag_ray.explain.by_points import SHARED, is_plain, point_of, style
 from prag_ray.explain.config import SummariesConfig
 from prag_ray.explain.editor import USUAL, Attempt, edit
-from prag_ray.explain.summaries import SUMMARIES, Summary
+from prag_ray.explain.summaries import CHOICES, Summary
 from prag_ray.retrieve.vocabulary import Vocabulary
 from prag_ray.wording.wordings import Wordings
 
@@ -26,15 +26,18 @@ def summarise(
     max_doubt: float,
 ) -> pa.Table:
     """A row whose points all fail the editor keeps its counts, and has no text."""
-    rows, candidates = [], []
+    rows, candidates, spoken = [], [], []
     for item, pool in pools:
-        order = _ranked(pool)
-        for row in _counted(item, pool, config):
-            rows.append(row)
-            candidates.append(_best(pool, order, row, vocabulary))
+        order, usual = _ranked(pool), next(iter(pool.languages[pool.usual]), None)
+        for language in dict.fromkeys([usual, *pool.languages]):
+            own = [number for number in order if pool.languages[number] == language]
+            for row in _counted(item, pool, config):
+                rows.append(row)
+                candidates.append(_best(pool, own, row, vocabulary))
+                spoken.append({"language": language, "usual": language == usual})
     shown, said = edit(candidates, wordings, max_doubt, dict[Attempt, str]()), set()
     filled = []
-    for row, found in zip(rows, shown, strict=True):
+    for row, found, marks in zip(rows, shown, spoken, strict=True):
         if found and (row.item, found.text) not in said:
             said.add((row.item, found.text))
             point = found.point
@@ -42,8 +45,9 @@ def summarise(
             row = replace(
                 row, kind=found.kind, text=found.text, support=point.support, citations=cited
             )
-        filled.append(asdict(row))
-    return pa.Table.from_pylist(filled, SUMMARIES)
+        if row.text or marks["usual"]:
+            filled.append(asdict(row) | marks)
+    return pa.Table.from_pylist(filled, CHOICES)
 
 
 def _counted(item: str, pool: Pool, config: SummariesConfig) -> Iterator[Summary]:

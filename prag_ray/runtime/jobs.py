@@ -26,7 +26,7 @@ def run_job(
     """Killed and started again, it goes on from its finished shards.
 
     `asked` is whatever decides the result, beside the models and the input. If a writer replaces
-    one of the models meanwhile, the job starts again on the new one.
+    one of the models meanwhile, or an editor decides something, the job starts again.
     """
     root, destination = run.workspace.root, check_destination(to, source)
     home = root / "stages" / JOBS / digest(str(destination))
@@ -34,13 +34,14 @@ def run_job(
         workspace = Workspace(root.uri)
         models = {name: Snapshot.complete(workspace, *run.asked, name).whole() for name in names}
         versions = [model.version for model in models.values()]
-        out = home / f"{workspace.edition}-{digest(versions, source.fingerprint(), asked)}"
+        decided = _decided(models)
+        out = home / f"{workspace.edition}-{digest(versions, source.fingerprint(), asked, decided)}"
         try:
             with exclusive(home, f"--to {to}: another job is writing there. Wait for it to end."):
                 for other in set(home.children()) - {out}:
                     other.remove()
                 batches = answer(models, out)
-                if not _is_replaced(workspace, names):
+                if not _is_replaced(workspace, names) and decided == _decided(models):
                     write_batches(batches, check_destination(to, source))
                     break
         except (UserError, OSError):
@@ -48,10 +49,16 @@ def run_job(
                 raise
         finally:
             if "explainer" in models:
-                _clear_if_revised(models["explainer"], home)
-        run.say("warning", "a run has replaced the model, so this job starts again")
+                clear_if_revised(models["explainer"], home)
+        replaced = _is_replaced(workspace, names)
+        why = "a run has replaced the model" if replaced else "an editor has applied decisions"
+        run.say("warning", f"{why}, so this job starts again")
     home.remove()
     _clear_abandoned(Workspace(root.uri))
+
+
+def _decided(models: Mapping[str, Snapshot]) -> str | None:
+    return models["explainer"].decided if "explainer" in models else None
 
 
 def _is_replaced(before: Workspace, names: Sequence[str]) -> bool:
@@ -62,7 +69,7 @@ def _is_replaced(before: Workspace, names: Sequence[str]) -> bool:
     )
 
 
-def _clear_if_revised(explainer: Snapshot, home: Location) -> None:
+def clear_if_revised(explainer: Snapshot, home: Location) -> None:
     """What the job has stored since an update may quote reviews that the update erased."""
     latest = Workspace(explainer.root.uri).manifest["models"].get("explainer", {})
     if latest.get("stages", {}).get("ingest") != explainer.stages["ingest"]:

@@ -3,6 +3,8 @@
 import os
 import re
 import tempfile
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from prag_ray.errors import UserError, cause
 from prag_ray.runtime.own_store import artifacts_of
 from prag_ray.runtime.run import Run
 from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.workspace.workspace import Workspace
 
 SCHEME = "models:/"
 
@@ -49,6 +52,8 @@ def register(run: Run, wanted: Registration) -> None:
         ),
         "reviews": models.get("explainer", {}).get("stages", {}).get("ingest", ""),
     }
+    if decided := run.snapshot.decided:
+        tags["decisions"] = decided
     try:
         client, run_id = run.tracker.started()
         if not client.search_registered_models(f"name = '{wanted.name}'"):
@@ -75,8 +80,11 @@ def register(run: Run, wanted: Registration) -> None:
     run.say("register", f"version {version.version}. Serve it with: {prefix}prag serve {uri}")
 
 
-def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
-    """The version that the URI names now, as `NAME/NUMBER`, and its folder on this machine."""
+def fetch(uri: str, tracking_uri: str) -> tuple[str, Path, tuple[Location, ...]]:
+    """The version that the URI names now, as `NAME/NUMBER`, and its folder on this machine.
+
+    With them, the places where its workspace may stand, whose decisions it follows.
+    """
     import mlflow
 
     if not (found := re.fullmatch(rf"{SCHEME}(\w[\w.-]*)(?:@([\w-]+)|/(\d+|latest))", uri)):
@@ -107,7 +115,22 @@ def fetch(uri: str, tracking_uri: str) -> tuple[str, Path]:
         ) from None
     if not (manifest := next(folder.rglob("manifest.json"), None)):
         raise UserError(f"{uri}: not a model of prag-ray. Register one with `prag run --register`.")
-    return f"{name}/{version.version}", manifest.parent
+    homes = _homes(version.tags.get("workspace"), tracking_uri)
+    return f"{name}/{version.version}", manifest.parent, homes
+
+
+@lru_cache(maxsize=16)
+def _homes(tag: str | None, tracking_uri: str) -> tuple[Location, ...]:
+    """A workspace that has been moved or copied has taken its own store with it."""
+    homes = []
+    if (path := tracking_uri.removeprefix("sqlite:///")) != tracking_uri:
+        with suppress(UserError, OSError):
+            beside = Workspace(Path(path).parent)
+            if beside.stages and tag in beside.manifest.get("homes", [tag]):
+                homes.append(beside.root)
+    with suppress(UserError):
+        homes += [Location.of(tag)] if tag else []
+    return tuple(homes)
 
 
 def holding(run: Run, homes: set[str], id_hashes: np.ndarray) -> list[str]:
@@ -149,4 +172,5 @@ def _bundle(run: Run, out: Location) -> None:
         ]
         for file in files + ([snapshot.wordings] if model == "explainer" else []):
             file.copy_to(out / file.path.removeprefix(f"{root.path}/"))
+    run.snapshot.record.copy_to(out)
     (out / "manifest.json").write_json(manifest | {"stages": {}})

@@ -3,7 +3,8 @@
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import copy
 from functools import partial
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import Busy, Damaged, UserError
+from prag_ray.moderation.record import Record
 from prag_ray.runtime.progress import Display
 from prag_ray.runtime.tracking import Tracker
 from prag_ray.workspace.plan import STAGES, VIEWS, upstream
@@ -23,6 +25,7 @@ Counts = dict[str, Any]
 
 RESULTS = ("metrics.json", "report.html")  # that MLflow keeps a copy of
 
+_SPENT = "{requests:,} requests: {prompt_tokens:,} tokens in, {completion_tokens:,} out"
 _DATA = {"ingest": "reviews", "events": "events"}  # what each of these stages reads
 
 
@@ -51,6 +54,7 @@ class Run:
         self._trial, self._held, self._cleanup = False, set[object](), ExitStack()
         self._lock, self._stopping = threading.RLock(), threading.Event()
         self._thread, self._asked_for = threading.current_thread(), list[Any]()
+        self._spent = Counter[str]()
         self._cleanup.callback(self._display.close)
 
     @classmethod
@@ -74,7 +78,8 @@ class Run:
         """A run that commits no stage. It is a writer only for a moment, if it has new settings."""
         with (run := cls(workspace, config, changes))._tracked(results=False):
             yield run
-        if run.settings != workspace.settings():
+        remembered = workspace.settings()
+        if run.settings.model_copy(update={"moderation": remembered.moderation}) != remembered:
             try:
                 with workspace.writing():
                     workspace.remember(workspace.settings(config, changes))
@@ -83,12 +88,17 @@ class Run:
 
     @contextmanager
     def _tracked(self, results: bool) -> Iterator[None]:
-        succeeded = False
+        succeeded, wanted = False, self.settings.moderation.approved_only
         try:
+            if wanted is not None and (self.workspace.root / "manifest.json").exists():
+                Record(self.workspace.root).require_approval(wanted)
             with self._cleanup:
                 yield
             succeeded = True
         finally:
+            if self._spent["requests"]:
+                self.say("remote", _SPENT.format_map(self._spent))
+                self.tracker.log("remote", self._spent)
             self.tracker.finish(succeeded, self._results() if results else [])
 
     def _results(self) -> list[Location]:
@@ -129,6 +139,11 @@ class Run:
         elif context not in self._held:
             self._cleanup.enter_context(context(self.log))
             self._held.add(context)
+
+    def spend(self, usage: Mapping[str, int]) -> None:
+        """Counts what a worker has asked of the remote reader."""
+        with self._lock:
+            self._spent.update(usage)
 
     def attend(self) -> None:
         """The run's own thread calls this often, while it waits for others."""

@@ -23,6 +23,7 @@ from prag_ray.runtime.capacity import Pool, shard_pool
 from prag_ray.runtime.cluster import connected
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Run
+from prag_ray.wording.remote.usage import USAGE, take_spent
 
 #: Given a device and a number of threads, returns what does one shard and reports on it in JSON.
 Worker = Callable[[Device, int], Callable[[int], Any]]
@@ -44,6 +45,7 @@ def map_shards(
             for batch in _mapped(due, order, pool).iter_batches(
                 batch_size=None, prefetch_batches=0
             ):
+                run.spend({name: int(batch[name].sum()) for name in USAGE})
                 for mistake in filter(None, batch["mistake"]):
                     raise UserError(mistake)
                 run.check_wanted()
@@ -75,21 +77,22 @@ def _mapped(shards: list[int], order: _Order, pool: Pool) -> ray.data.Dataset:
     return rows.map_batches(_Actor, fn_args=(order,), compute=actors, num_gpus=pool.gpus, **options)
 
 
-def _work_on(batch: dict[str, np.ndarray], order: _Order) -> dict[str, list[str]]:
+def _work_on(batch: dict[str, np.ndarray], order: _Order) -> dict[str, list[Any]]:
+    mistake = ""
     try:
         for shard in batch["item"].tolist():
             _do(order, shard)
     except UserError as error:
-        return {"mistake": [str(error)]}
+        mistake = str(error)
     except OSError as error:  # a full disk, or a store that refuses
-        return {"mistake": [explained(error)]}
-    return {"mistake": [""] * len(batch["item"])}
+        mistake = explained(error)
+    return {name: [value] for name, value in (take_spent() | {"mistake": mistake}).items()}
 
 
 class _Actor:
     """Its worker starts on first use, as Ray would retry a failing constructor for ever."""
 
-    def __call__(self, batch: dict[str, np.ndarray], order: _Order) -> dict[str, list[str]]:
+    def __call__(self, batch: dict[str, np.ndarray], order: _Order) -> dict[str, list[Any]]:
         return _work_on(batch, order)
 
 

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from prag_ray.data.storage.hashes import digest
@@ -56,12 +56,14 @@ class Origin:
         return cls(uri, tracking_uri, config, changes)
 
     def latest(self) -> Release:
-        version, folder = (
-            registry.fetch(self.uri, self.tracking_uri) if self.tracking_uri else (None, self.uri)
+        version, folder, live = (
+            registry.fetch(self.uri, self.tracking_uri)
+            if self.tracking_uri
+            else (None, self.uri, ())
         )
         workspace = Workspace(folder)
         models = {
-            name: Snapshot.complete(workspace, self.config, self.changes, name)
+            name: replace(Snapshot.complete(workspace, self.config, self.changes, name), live=live)
             for name in sorted(workspace.manifest["models"])
         }
         if not models:

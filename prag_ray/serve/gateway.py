@@ -39,7 +39,10 @@ class Gateway:
         self.backends, self._warm = (self._recommender, self._explainer), False
 
     async def explain(self, body: ExplainBody) -> Json:
-        asked = [(p.user, p.item, p.polarity, p.session[-SESSION_ITEMS:]) for p in body.pairs]
+        asked = [
+            (p.user, p.item, p.polarity, p.session[-SESSION_ITEMS:], p.language or body.language)
+            for p in body.pairs
+        ]
         seconds = body.deadline_ms / 1000
         version, answers, late = await self._explainer.call(seconds + PATIENCE, asked, seconds)
         if answers is None:
@@ -77,6 +80,8 @@ class Gateway:
         ):
             return None, []
         problems = [p for p in (self.library.problem, *(s.problem for s in found if s)) if p]
+        if library and library.record and library.record.problem:
+            problems.append(library.record.problem)
         version = next(s.version for s in found if s)
         return states | {"version": version, "stale": bool(problems)}, problems
 
@@ -88,7 +93,10 @@ class Gateway:
 
     async def _reasons(self, body: RecommendBody, items: list[str], seconds: float) -> list[Json]:
         """Whatever happens to the explainer, the recommendation goes out."""
-        asked = [(body.user, item, "positive", body.session[-SESSION_ITEMS:]) for item in items]
+        asked = [
+            (body.user, item, "positive", body.session[-SESSION_ITEMS:], body.language)
+            for item in items
+        ]
         try:
             _, answers, late = await self._explainer.call(seconds + GRACE, asked, seconds, True)
             reason = "no reviews"

@@ -38,7 +38,10 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         _say("starting")
         cluster.connect(serving=True)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
-        if (settings := origin.latest().settings).serve.gpus:
+        release = origin.latest()
+        if (model := release.models.get("explainer")) and model.live and not model.record.home():
+            _say(f"cannot read {model.live[-1]}, so decisions hold as they were at registration")
+        if (settings := release.settings).serve.gpus:
             wanted, seconds = settings.serve, settings.compute.wait_seconds
             capacity.enough(wanted.explainers, wanted.gpus, "serve.explainers", seconds)
         with _deployed(app, host, port) as gateway:

@@ -17,6 +17,7 @@ class Library:
         self.models = set(models)
         self._corpus = models["explainer"].corpus if "explainer" in models else None
         explainer = models.get("explainer")
+        self.record = explainer.record if explainer else None
         self.summaries: Summaries | str = "This model has no reviews. Train it with --reviews."
         if explainer:
             stored = "summaries" in explainer.stages
@@ -37,11 +38,11 @@ class Library:
         rows = dict.fromkeys([*exact, *np.flatnonzero(matches)[:limit]])
         return self._items.take(pa.array(list(rows)[:limit], pa.int64())).to_pylist()
 
-    def summarize(self, items: list[str]) -> dict[str, Any] | str:
+    def summarize(self, items: list[str], language: str | None) -> dict[str, Any] | str:
         """The answer, or why the model has none."""
         if isinstance(self.summaries, str):
             return self.summaries
-        found = {item: self.summaries.of(item) for item in items}
+        found = {item: self.summaries.of(item, language) for item in items}
         return {
             "summaries": [row for rows in found.values() for row in rows or ()],
             "unknown": [item for item, rows in found.items() if rows is None],

@@ -76,7 +76,7 @@ def _api(gateway: Gateway) -> APIRouter:
     def summary(body: schemas.SummaryBody) -> Response:
         """Each item's pros and cons, with how many reviewers praise and fault each topic."""
         version, found = gateway.library.use(
-            lambda library: library and library.summarize(body.items)
+            lambda library: library and library.summarize(body.items, body.language)
         )
         if not isinstance(found, dict):
             raise HTTPException(404, found)

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from prag_ray.data.config import MAX_ID
+from prag_ray.evidence.languages import asked_language
 from prag_ray.explain.explanation import Explanation, Wanted
 from prag_ray.explain.summaries import Summary
 
@@ -13,11 +14,18 @@ MAX_PAIRS = MAX_K = 100
 MAX_SESSION, MAX_EXCLUDE = 1000, 10_000
 MAX_DEADLINE_MS = 60_000
 
+_TAG = r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$"
+
 Id = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ID)]
 Session = Annotated[list[Id], Field(max_length=MAX_SESSION, description="From the oldest click.")]
 Deadline = Annotated[
     int,
     Field(ge=0, le=MAX_DEADLINE_MS, description="After it, a new point is quoted, not worded."),
+]
+Language = Annotated[
+    Annotated[str, Field(pattern=_TAG, max_length=35)] | None,
+    AfterValidator(asked_language),
+    Field(description="Only sentences written in it, as in de or pt-BR."),
 ]
 
 
@@ -30,11 +38,13 @@ class Pair(_Body):
     item: Id
     session: Session = []
     polarity: Wanted = "positive"
+    language: Language = None
 
 
 class ExplainBody(_Body):
     pairs: Annotated[list[Pair], Field(max_length=MAX_PAIRS)]
     deadline_ms: Deadline = 20_000
+    language: Language = None
 
 
 class RecommendBody(_Body):
@@ -44,10 +54,12 @@ class RecommendBody(_Body):
     explain: bool = False
     exclude: Annotated[list[Id], Field(max_length=MAX_EXCLUDE)] = []
     deadline_ms: Deadline = 500
+    language: Language = None
 
 
 class SummaryBody(_Body):
     items: Annotated[list[Id], Field(max_length=MAX_PAIRS)]
+    language: Language = None
 
 
 class _Answer(BaseModel):

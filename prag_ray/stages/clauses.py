@@ -8,7 +8,7 @@ import pyarrow as pa
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.encode.embeddings import Embeddings
-from prag_ray.evidence.mentions.tagger import warm_tagger
+from prag_ray.evidence.mentions.tagger import Taggers
 from prag_ray.evidence.mentions.verdicts import Clauses, tagged
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
@@ -37,7 +37,7 @@ def _tagger(
             table, new = corpus.lineage.carried(new, earlier.of)
             tables.append(table)
         if len(new):
-            tables.append(tagged(embeddings.of(new), corpus, warm_tagger(device, threads)))
+            tables.append(tagged(embeddings.of(new), corpus, Taggers(device, threads)))
         Clauses(out, corpus).write(piece, found := pa.concat_tables(tables).sort_by("row"))
         return len(found)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -28,14 +29,23 @@ from prag_ray.workspace.snapshot import Snapshot
 Bundles = Callable[[Location, int], Iterator[tuple[Location, pa.Table]]]
 
 
-_COUNTS = ("pairs", "generated", "quoted", "none", "worded")
-SUMMARY = (
-    "{pairs:,} pairs: {generated:,} generated, {quoted:,} quoted, {none:,} none; "
-    "{worded:,} points newly worded"
-)
+_COUNTS = ("pairs", "generated", "quoted", "edited", "none", "worded")
 
 
-def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
+class Asking(NamedTuple):
+    """What holds for all the pairs of a job."""
+
+    polarity: Wanted
+    language: str | None = None
+
+
+def summary(counts: Counts) -> str:
+    edited = "{edited:,} edited, " * bool(counts["edited"])
+    kinds = "{generated:,} generated, {quoted:,} quoted, " + edited + "{none:,} none"
+    return ("{pairs:,} pairs: " + kinds + "; {worded:,} points newly worded").format_map(counts)
+
+
+def explain_test_pairs(run: Run, polarity: Wanted = "auto", language: str | None = None) -> None:
     if run.settings.explain.by_points and "points" not in run.workspace.stages:
         run.require("marginal", "keywords")
         for step in EVIDENCE.values():  # the paper's method has done without them
@@ -47,45 +57,50 @@ def explain_test_pairs(run: Run, polarity: Wanted = "auto") -> None:
         if not shards:
             (out / "explanations" / shard_file(0)).write_table(to_table([]))
         return _explain(
-            run, StoredExplainer.of(reads), partial(_test_bundles, corpus), polarity, shards, out
+            run,
+            StoredExplainer.of(reads),
+            partial(_test_bundles, corpus),
+            Asking(polarity, language),
+            shards,
+            out,
         )
 
-    run.stage("explain", work, SUMMARY.format_map, polarity)
+    decided = run.snapshot.decided
+    inputs = [polarity, language, decided] if language or decided else polarity
+    run.stage("explain", work, summary, inputs)
     clear_old_wordings(run)
 
 
-def explain_file(run: Run, source: Source, destination: Location, polarity: Wanted) -> None:
+def explain_file(run: Run, source: Source, destination: Location, asking: Asking) -> None:
     counts: Counts = {}
 
     def answer(models: Mapping[str, Snapshot], out: Location) -> Iterator[pa.RecordBatch]:
-        counts.update(answer_pairs(run, models["explainer"], source, polarity, out))
+        counts.update(answer_pairs(run, models["explainer"], source, asking, out))
         return pairs.gather((out / "answered").children())
 
-    run_job(run, ["explainer"], source, destination, polarity, answer)
-    run.say("explain", f"{SUMMARY.format_map(counts)}; written to {destination}")
+    run_job(run, ["explainer"], source, destination, asking, answer)
+    run.say("explain", f"{summary(counts)}; written to {destination}")
     run.tracker.log("pairs", counts)
 
 
 def answer_pairs(
-    run: Run, snapshot: Snapshot, source: Source, polarity: Wanted, out: Location
+    run: Run, snapshot: Snapshot, source: Source, asking: Asking, out: Location
 ) -> Counts:
     """Leaves bundles for `pairs.gather` in `out/answered`."""
     if not (note := out / "tasks.json").exists():
         note.write_json(pairs.scatter(source, snapshot.corpus, EXPLANATIONS.names, out / "asked"))
-    return _explain(
-        run, StoredExplainer.of(snapshot), _file_bundles, polarity, note.read_json(), out
-    )
+    return _explain(run, StoredExplainer.of(snapshot), _file_bundles, asking, note.read_json(), out)
 
 
 def _explain(
     run: Run,
     stored: StoredExplainer,
     bundles: Bundles,
-    polarity: Wanted,
+    asking: Asking,
     shards: list[int],
     out: Location,
 ) -> Counts:
-    worker = partial(_explainer, stored, bundles, polarity, out)
+    worker = partial(_explainer, stored, bundles, asking, out)
     reports = map_shards(run, "explain", worker, shards, out, run.settings.compute.device)
     if aside := sum(report.get("aside", 0) for report in reports):
         run.say("warning", f"{aside:,} pairs killed their workers, and have the reason 'set aside'")
@@ -95,7 +110,7 @@ def _explain(
 def _explainer(
     stored: StoredExplainer,
     bundles: Bundles,
-    polarity: Wanted,
+    asking: Asking,
     out: Location,
     device: Device,
     threads: int,
@@ -114,7 +129,13 @@ def _explainer(
                     [n for n in ("user", "item", SESSION) if n in asked.schema.names]
                 )
                 requests = [
-                    Request(row["user"], row["item"], polarity, row.get(SESSION, ()))
+                    Request(
+                        row["user"],
+                        row["item"],
+                        asking.polarity,
+                        row.get(SESSION, ()),
+                        asking.language,
+                    )
                     for row in read.to_pylist()
                 ]
                 aside = set(

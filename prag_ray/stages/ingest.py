@@ -15,6 +15,7 @@ from prag_ray.data.reviews.erasure import Erased
 from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
+from prag_ray.evidence.census import advice, language_shares
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.workspace.inputs import Given, Inputs
 from prag_ray.workspace.snapshot import Snapshot
@@ -42,7 +43,7 @@ def ingest(run: Run, given: Given) -> None:
             same = last.get("reviews") == reviews.fingerprints["reviews"]  # so updates still hold
             work = partial(_reviews, run, reviews, "revision" in last, same)
             inputs = last if same else reviews.fingerprints
-            run.stage("ingest", work, _reviews_summary, inputs, sources=reviews.notes)
+            run.stage("ingest", work, partial(_reviews_summary, run), inputs, sources=reviews.notes)
         if from_reviews or "events" in events:
             read = (
                 {"reviews": run.snapshot.stages["ingest"]} if from_reviews else events.fingerprints
@@ -99,9 +100,10 @@ def _reviews(
                 "ingest", f"the new file replaces all reviews, also the {count:,} added by updates"
             )
     with run.progress("ingest"):
-        return write_corpus(
+        counts = write_corpus(
             inputs["reviews"], run.settings.data, run.settings.seed, out, erased, added
         )
+        return counts | {"languages": language_shares(Corpus(out))}
 
 
 def _events(
@@ -165,12 +167,13 @@ def set_aside(counts: Counts) -> list[str]:
     return notes
 
 
-def _reviews_summary(counts: Counts) -> str:
+def _reviews_summary(run: Run, counts: Counts) -> str:
     notes, others = set_aside(counts), ", ".join(counts["other_columns"])[:200]
     for role, loss in (("user", "nothing is personal"), ("rating", "none is predicted")):
         if role not in counts["columns"]:
             mend = f"; if it is among {others}, add --column {role}=NAME" if others else ""
             notes.insert(0, f"no column of {role}s, so {loss}{mend}")
+    notes += advice(counts["languages"], run.settings.encoder.model)
     sizes = "{reviews:,} reviews, {users:,} users, {items:,} items"
     rated = ", rated {scale[0]:g} to {scale[1]:g}" * ("rating" in counts["columns"])
     return _lines(counts, notes, sizes + rated + _SPLIT)

@@ -20,6 +20,7 @@ from prag_ray.evidence.mentions.verdicts import Clauses
 from prag_ray.evidence.points import ABOUT
 from prag_ray.evidence.tables import Tables
 from prag_ray.evidence.topics.interests import write_interests
+from prag_ray.moderation.record import Record
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.workspace.snapshot import Snapshot
@@ -34,6 +35,7 @@ class _Task:
     languages: tuple[str, ...]
     batch_tokens: int
     oldest: datetime | None
+    record: Record
     earlier: Location | None
     out: Location
 
@@ -52,6 +54,7 @@ def find_points(run: Run, earlier: Location | None = None) -> None:
             settings.reader.languages,
             settings.check.batch_tokens,
             oldest,
+            reads.record,
             None if oldest else earlier,  # as any item's reviews may have grown too old
             out,
         )
@@ -71,7 +74,7 @@ def find_points(run: Run, earlier: Location | None = None) -> None:
             run.say(
                 "warning",
                 "no sentence gives a reason, so nothing can be explained. Check the column of "
-                "texts; reviews that are not in English also need ratings",
+                "texts, and their language",
             )
         return counts
 
@@ -109,9 +112,12 @@ def _grouper(task: _Task, device: Device, threads: int) -> Callable[[int], Count
         model = warm_entailment("points.model", config.model, task.batch_tokens, device)
         return model.chances(premises, claims)
 
-    finder = Finder.load(task.topics)
+    def keeps(item: str, quote: str) -> bool:
+        return bool((own := rules.of(item)) and own.keeps(quote))
+
+    finder, rules = Finder.load(task.topics), task.record.rules()
     grouper = Grouper(
-        task.clauses, task.embeddings, finder, entails, config, task.languages, task.oldest
+        task.clauses, task.embeddings, finder, entails, config, task.languages, task.oldest, keeps
     )
 
     def work(shard: int) -> Counts:

@@ -11,6 +11,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.output import write_csv
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import Request
+from prag_ray.moderation.examples import examples_of, is_sheet
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.training import Build, Course, looped, train_stages
 from prag_ray.wording.config import ReaderConfig, TuningConfig
@@ -66,7 +67,10 @@ def write_drafts(run: Run, destination: Location) -> None:
 
 def tune(run: Run, source: Source | None) -> None:
     """Tunes on a file of examples, or on the bundled ones."""
-    examples = read_examples(source) if source else bundled_examples()
+    if source:
+        examples = (examples_of if is_sheet(source) else read_examples)(source)
+    else:
+        examples = bundled_examples()
 
     def build(reads: Snapshot) -> Build:
         reader, tuning, device = (

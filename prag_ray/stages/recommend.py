@@ -14,7 +14,7 @@ from prag_ray.explain.explanation import EXPLANATIONS
 from prag_ray.runtime.jobs import run_job
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.shards import map_shards
-from prag_ray.stages.explain import SUMMARY, answer_pairs
+from prag_ray.stages.explain import Asking, answer_pairs, summary
 from prag_ray.stages.lists import lister
 from prag_ray.stages.repeats import without_repeats
 from prag_ray.workspace.destinations import LISTS
@@ -25,7 +25,14 @@ from prag_ray.workspace.snapshot import Snapshot
 SHARD_SESSIONS = 2500
 
 
-def recommend_file(run: Run, source: Source, destination: Location, k: int, explain: bool) -> None:
+def recommend_file(
+    run: Run,
+    source: Source,
+    destination: Location,
+    k: int,
+    explain: bool,
+    language: str | None = None,
+) -> None:
     settings, said = run.settings, dict[str, str]()
     reading = settings.data.dates, settings.events.idle_minutes
 
@@ -46,14 +53,18 @@ def recommend_file(run: Run, source: Source, destination: Location, k: int, expl
             )
             return (batch for table in tables for batch in table.to_batches())
         answers, lists = out / "explained", Source((out / "lists").uri)
-        counts = answer_pairs(run, models["explainer"], lists, "positive", answers)
-        run.say("explain", SUMMARY.format_map(counts))
+        counts = answer_pairs(
+            run, models["explainer"], lists, Asking("positive", language), answers
+        )
+        run.say("explain", summary(counts))
         joined = pairs.gather((answers / "answered").children())
         explainer = StoredExplainer.of(models["explainer"])
-        return map(_nested, without_repeats(run, explainer, joined, sizes, out / "repeats"))
+        return map(
+            _nested, without_repeats(run, explainer, language, joined, sizes, out / "repeats")
+        )
 
     names = ["recommender", "explainer"] if explain else ["recommender"]
-    run_job(run, names, source, destination, [k, *reading], answer)
+    run_job(run, names, source, destination, [k, language, *reading], answer)
     run.say("recommend", said["recommend"])
 
 

@@ -20,6 +20,7 @@ from prag_ray.workspace.explainer import StoredExplainer
 def without_repeats(
     run: Run,
     stored: StoredExplainer,
+    language: str | None,
     answers: Iterable[pa.RecordBatch],
     sizes: list[int],
     out: Location,
@@ -31,7 +32,14 @@ def without_repeats(
         said = table.select(["session", "text"]).drop_null()
         if len(said.group_by(said.column_names).aggregate([])) < len(said):
             due.append(shard)
-    map_shards(run, "explain", partial(_mender, stored, out), due, out, run.settings.compute.device)
+    map_shards(
+        run,
+        "explain",
+        partial(_mender, stored, language, out),
+        due,
+        out,
+        run.settings.compute.device,
+    )
     files = (out / ("mended" if n in due else "joined") / shard_file(n) for n in range(len(sizes)))
     return (batch for file in files for batch in file.read_table().to_batches())
 
@@ -46,7 +54,7 @@ def _cut(batches: Iterator[pa.RecordBatch], sizes: list[int]) -> Iterator[pa.Tab
 
 
 def _mender(
-    stored: StoredExplainer, out: Location, device: Device, threads: int
+    stored: StoredExplainer, language: str | None, out: Location, device: Device, threads: int
 ) -> Callable[[int], None]:
     explainer = stored.load(device, threads)
 
@@ -57,7 +65,8 @@ def _mender(
             said = [row for row in listed if row["text"]]
             if len({row["text"] for row in said}) < len(said):
                 asked = [
-                    Request(row["user"], row["item"], "positive", row[SESSION]) for row in said
+                    Request(row["user"], row["item"], "positive", row[SESSION], language)
+                    for row in said
                 ]
                 for row, answer in zip(said, explainer.explain_list(asked), strict=True):
                     row |= to_json(answer)

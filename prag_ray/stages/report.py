@@ -23,7 +23,9 @@ CURVES = {
 
 
 def report(run: Run) -> None:
-    run.stage("report", partial(_write, run), "{examples} examples".format_map)
+    run.stage(
+        "report", partial(_write, run), "{examples} examples".format_map, run.snapshot.decided
+    )
 
 
 def _charts(reads: Snapshot, counts: Counts, metrics: Counts) -> dict[str, Any]:

@@ -35,7 +35,10 @@ def sample_pairs(run: Run, reads: Snapshot, out: Location) -> Rows:
         examples += table.take(
             rng.permutation(len(table))[: max(1, EXAMPLES // len(files))]
         ).to_pylist()
-    if not examples:
+    if reads.decided and examples:  # which may be later than the stored ones
+        asked = [[Request(e["user"], e["item"], e["polarity"])] for e in examples]
+        examples = [answer for [answer] in _explained(run, reads, asked, out / "items")]
+    elif not examples:
         asked = [[Request(None, item)] for item in corpus.most_reviewed(ITEMS)]
         examples = [answer for [answer] in _explained(run, reads, asked, out / "items")]
     titles = reads.titles()

@@ -12,7 +12,9 @@ from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
 from prag_ray.evidence.points import Pools
 from prag_ray.explain.config import SummariesConfig
+from prag_ray.explain.summaries import Summaries
 from prag_ray.explain.summariser import summarise
+from prag_ray.moderation.record import Record
 from prag_ray.retrieve.vocabulary import Vocabulary
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
@@ -36,6 +38,7 @@ def write_summaries(run: Run) -> None:
             reads.corpus,
             *folders,
             StoredWordings.of(reads),
+            reads.record,
             settings.summaries,
             settings.explain.max_doubt,
             out,
@@ -44,7 +47,7 @@ def write_summaries(run: Run) -> None:
         reports = map_shards(run, "summaries", worker, shards, out, settings.compute.device)
         return {name: sum(report[name] for report in reports) for name in reports[0]}
 
-    run.stage("summaries", work, _SUMMARY.format_map)
+    run.stage("summaries", work, _SUMMARY.format_map, run.snapshot.decided)
 
 
 def _summariser(
@@ -52,6 +55,7 @@ def _summariser(
     points: Location,
     keywords: Location,
     stored: StoredWordings,
+    record: Record,
     config: SummariesConfig,
     max_doubt: float,
     out: Location,
@@ -64,8 +68,10 @@ def _summariser(
     def work(shard: int) -> Counts:
         items = np.unique(corpus.item[corpus.rows(shard)]).tolist()
         found = [(corpus.items[item], pools.of(item)) for item in items]
-        table = summarise(found, vocabulary, wordings, config, max_doubt)
+        choices = summarise(found, vocabulary, wordings, config, max_doubt)
         worded = wordings.save()
+        (out / "choices" / shard_file(shard)).write_table(choices)
+        table = Summaries(out, corpus, pools, record).shard(shard)
         (out / "summaries" / shard_file(shard)).write_table(table)
         return {
             "rows": len(table),

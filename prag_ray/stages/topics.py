@@ -10,10 +10,12 @@ from prag_ray.encode.config import Device
 from prag_ray.encode.embeddings import Embeddings, vectors_of
 from prag_ray.evidence.config import TopicsConfig
 from prag_ray.evidence.mentions.finder import Finder
-from prag_ray.evidence.mentions.tagger import warm_tagger
+from prag_ray.evidence.mentions.tagger import Taggers
 from prag_ray.evidence.mentions.verdicts import Clauses
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
+from prag_ray.wording.remote.naming import named
+from prag_ray.wording.remote.server import Server
 from prag_ray.workspace.snapshot import Snapshot
 
 REVIEWS, PIECES = 8000, 64  # in the sample, at most
@@ -21,10 +23,15 @@ NAMED = 8  # topics in the summary line
 
 
 def find_topics(run: Run) -> None:
+    remote = run.settings.remote
+    naming = remote.model and remote.name_topics and not run.settings.topics.names
+    namer = [remote.model, remote.max_tokens] if naming else None
+
     def work(reads: Snapshot, out: Location) -> Counts:
         settings, scale = reads.settings, reads.corpus.scale
+        server = reads.server if namer else None
         worker = partial(
-            _fitter, reads.clauses, reads.embeddings, settings.topics, settings.seed, out
+            _fitter, reads.clauses, reads.embeddings, settings.topics, server, settings.seed, out
         )
         [counts] = map_shards(run, "topics", worker, [0], out, settings.compute.device)
         if counts["neutral"] != scale.midpoint:
@@ -36,7 +43,7 @@ def find_topics(run: Run) -> None:
             )
         return counts
 
-    run.stage("topics", work, _summary)
+    run.stage("topics", work, _summary, namer)
 
 
 def _summary(counts: Counts) -> str:
@@ -48,6 +55,7 @@ def _fitter(
     clauses: Clauses,
     embeddings: Embeddings,
     config: TopicsConfig,
+    server: Server | None,
     seed: int,
     out: Location,
     device: Device,
@@ -58,12 +66,10 @@ def _fitter(
         pieces = rng.permutation(corpus.pieces)[:PIECES].tolist()
         rows = np.concatenate([corpus.piece_rows(piece) for piece in pieces])
         rows = np.sort(rng.permutation(rows[corpus.evidence[rows]])[:REVIEWS])
-        finder = Finder.fit(
-            clauses.of(rows),
-            corpus,
-            config,
-            lambda texts: warm_tagger(device, threads).encode(texts),
-        )
+        sample, taggers = clauses.of(rows), Taggers(device, threads)
+        finder = Finder.fit(sample, corpus, config, taggers)
+        if server:
+            finder = named(finder, sample, corpus.rating, server, taggers)
         finder.save(out)
         # The encoder's mean cosine between sentences: 0.1 for some encoders, 0.8 for others.
         vectors = vectors_of(embeddings.of(rows[:: len(rows) // 500 + 1]))

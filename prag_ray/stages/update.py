@@ -90,7 +90,8 @@ def update(run: Run, add: Source | None, remove: Source | None) -> None:
     finish_erasure(run)
     due = dict(run.workspace.manifest.get("due", {}))
     if "explain" in due:
-        explain_test_pairs(run, due["explain"])
+        asked = due["explain"]
+        explain_test_pairs(run, *([asked] if isinstance(asked, str) else asked[:2]))
     for name, stage in (("evaluate", evaluate), ("report", report)):
         if name in due:
             stage(run)
@@ -102,6 +103,9 @@ def finish_erasure(run: Run) -> None:
         return
     run.workspace.sweep(erasing=True)
     clear_old_wordings(run)
+    snapshot = run.snapshot
+    snapshot.record.erase(snapshot.corpus)
+    snapshot.answers.keep(lambda review_id: snapshot.corpus.find(review_id) is not None)
     homes = run.tracker.delete_reports()
     for version in registry.holding(run, homes, np.array(gone, np.uint64)):
         run.say("warning", f"erased reviews are still in the registered version {version}")

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from prag_ray.encode.config import Device
 from prag_ray.evidence.entailment import warm_entailment
+from prag_ray.evidence.mentions.tagger import Taggers, as_read, tags
 from prag_ray.wording.config import CheckConfig
 from prag_ray.wording.grounding import is_copy, is_grounded
 
 
 class Check:
     def __init__(self, config: CheckConfig, device: Device = "cpu") -> None:
-        self._threshold = config.threshold
+        self._threshold, self._taggers = config.threshold, Taggers(device, 1)
         self._entailment = warm_entailment("check.model", config.model, config.batch_tokens, device)
 
     def passes(self, premises: Sequence[str], wordings: Sequence[str]) -> list[bool]:
@@ -25,6 +26,13 @@ class Check:
         for i, chance in zip(asked, chances, strict=True):
             passed[i] = chance >= self._threshold
         return passed
+
+    def passes_in(self, language: str, premise: str, wording: str) -> bool:
+        """The NLI model knows English only, so the tagger must find the same verdict in both."""
+        if not is_grounded(premise, wording, language):
+            return False
+        said = tags(self._taggers.of(language).encode(as_read([premise, wording])))
+        return bool(said.praise.prod() > 0 and said.chance("verdict")[1] >= self._threshold)
 
     def leanings(self, texts: Sequence[str]) -> list[float]:
         """Log odds that each text is praise, by a model that shares no fault with the tagger."""

@@ -1,11 +1,14 @@
-"""Settings of the reader, its tuning and the check."""
+"""Settings of the reader, a remote one, its tuning and the check."""
 
-from typing import Self
+import re
+from typing import Annotated, Self
 
 from pydantic import (
+    Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    field_validator,
     model_validator,
 )
 
@@ -37,6 +40,31 @@ class ReaderConfig(Config):
         return self
 
 
+class RemoteConfig(Config):
+    url: str | None = None
+    model: str | None = None
+    key_variable: Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9_]*$")] = "PRAG_READER_KEY"
+    concurrency: Annotated[int, Field(ge=1, le=512)] = 8
+    timeout_seconds: PositiveFloat = 60
+    retries: NonNegativeInt = 6
+    max_tokens: PositiveInt = 120
+    reasoning: bool = False
+    name_topics: bool = True
+
+    @field_validator("url")
+    @classmethod
+    def _holds_no_secret(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://[^\s@?#]+", url):
+            raise ValueError("write it as https://HOST/v1, with no password or query")
+        return url
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if bool(self.url) != bool(self.model):
+            raise ValueError("set both remote.url and remote.model, or neither")
+        return self
+
+
 class TuningConfig(Schedule):
     drafts: PositiveInt = 100
     rank: PositiveInt = 8
@@ -51,6 +79,7 @@ class CheckConfig(Config):
     model: str = "cross-encoder/nli-deberta-v3-xsmall"
     threshold: Share = 0.5
     max_hesitation: PositiveFloat = 2.4
+    sides_model: str = "nlptown/bert-base-multilingual-uncased-sentiment"
     hide_names: bool = True
     names_model: str = "dslim/distilbert-NER"
     batch_tokens: PositiveInt = 1024

@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 
+from prag_ray.evidence.lexicon import glossed, lexicons
 from prag_ray.evidence.stems import (
     NEGATION,
     content,
@@ -25,7 +26,11 @@ _NAME = re.compile(r"(?<=\s)[A-Z][^\W\d_]+")
 _SCOPE = 3  # words that a negation or a hedge reaches over
 
 
-def is_grounded(premise: str, wording: str) -> bool:
+def is_grounded(premise: str, wording: str, language: str = "en") -> bool:
+    if language in lexicons():  # a negation may follow what it denies, so each must stay
+        premise, wording = glossed(premise, language), glossed(wording, language)
+        if plain_words(premise).count("not") != plain_words(wording).count("not"):
+            return False
     said, worded = plain_words(premise), plain_words(wording)
     return (
         _numbers(wording) <= _numbers(premise)

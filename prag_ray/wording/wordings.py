@@ -14,6 +14,7 @@ from prag_ray.encode.config import Device
 from prag_ray.encode.pretrained import contents, identity
 from prag_ray.encode.warm import warm
 from prag_ray.evidence.citation import Citation
+from prag_ray.evidence.lexicon import lexicons
 from prag_ray.evidence.points import Point
 from prag_ray.retrieve.vocabulary import words
 from prag_ray.wording.check import Check
@@ -23,6 +24,9 @@ from prag_ray.wording.memo import Memo, Question
 from prag_ray.wording.names import Names
 from prag_ray.wording.readers.choice import open_reader
 from prag_ray.wording.readers.reader import Answer, Reader, doubt, prompt
+from prag_ray.wording.remote import tasks
+from prag_ray.wording.remote.server import Server
+from prag_ray.wording.stars import Stars
 
 KINDS = ("sides", "doubts", "names", "drafts", "roughness", "unevenness", "verdicts")
 
@@ -40,7 +44,10 @@ class Wordings:
         adapter: Path | None,
         device: Device = "cpu",
         threads: int = 1,
+        server: Server | None = None,
     ) -> None:
+        """A `server` words in place of the reader."""
+        self.server = server
         self._reader_config, self._check_config, self._adapter = reader, check, adapter
         self._device, self._threads = device, threads
         self._memos = {kind: Memo(folder / kind) for kind in KINDS}
@@ -54,7 +61,8 @@ class Wordings:
 
     def warm_up(self) -> None:
         """Loads and runs each model."""
-        self._reader.answer([prompt(self._reader_config, "positive", (), ["It works."])])
+        if not self.server:
+            self._reader.answer([prompt(self._reader_config, "positive", (), ["It works."])])
         self._names.found(["It works."])
         if self._check_config.enabled:
             self._check.passes(["It works well enough."], ["It works."])
@@ -64,6 +72,9 @@ class Wordings:
         """None where it is not checked. An untuned reader always hesitates."""
         config = self._check_config
         return config.max_hesitation if config.enabled and self._adapter else None
+
+    def can_word(self, point: Point) -> bool:
+        return tasks.speaks(point.language) if self.server else point.rewordable
 
     def doubts(self, points: Sequence[Point]) -> list[float]:
         """The chance that the reader would decline each point. Only a tuned one has learned to."""
@@ -79,9 +90,18 @@ class Wordings:
         if not self._check_config.enabled:
             return [math.inf] * len(points)
         asked = [Question(p.shard, p.evidence[0], p.citations[0].review_id) for p in points]
-        found = self._answers(
-            "sides", asked, lambda new: self._check.leanings([asked[i].text for i in new])
-        )
+
+        def ask(new: list[int]) -> list[float]:
+            found: dict[int, float] = {}
+            for english in (True, False):
+                if own := [i for i in new if english == (points[i].language == "en")]:
+                    judge = self._check if english else self._stars
+                    found.update(
+                        zip(own, judge.leanings([asked[i].text for i in own]), strict=True)
+                    )
+            return [found[i] for i in new]
+
+        found = self._answers("sides", asked, ask)
         return [
             odds if p.polarity == "positive" else -odds
             for p, odds in zip(points, found, strict=True)
@@ -96,6 +116,8 @@ class Wordings:
 
         def ask(new: list[int]) -> list[Answer]:
             self._note(points[i] for i in new)
+            if self.server:
+                return tasks.word(self.server, [points[i] for i in new])
             return self._reader.answer([asked[i].text for i in new])
 
         return [Answer(*answer) for answer in self._answers("drafts", asked, ask)]
@@ -128,14 +150,23 @@ class Wordings:
         if not self._check_config.enabled:
             return [True] * len(points)
         premises = [" ".join(point.evidence) for point in points]
-        stored = self._answers(
-            "verdicts",
-            self._questions(points),
-            lambda new: self._check.passes([premises[i] for i in new], [texts[i] for i in new]),
-        )
+
+        def ask(new: list[int]) -> list[bool]:
+            english = [i for i in new if points[i].language not in lexicons()]
+            found = self._check.passes([premises[i] for i in english], [texts[i] for i in english])
+            known = dict(zip(english, found, strict=True))
+            return [
+                known[i]
+                if i in known
+                else self._check.passes_in(points[i].language, premises[i], texts[i])
+                for i in new
+            ]
+
+        stored = self._answers("verdicts", self._questions(points), ask)
         # A stored verdict may come from a release whose cheap checks saw less.
         return [
-            ok and is_grounded(*pair) for ok, *pair in zip(stored, premises, texts, strict=True)
+            ok and is_grounded(premise, text, point.language)
+            for ok, point, premise, text in zip(stored, points, premises, texts, strict=True)
         ]
 
     def named(self, cited: Sequence[tuple[int, Citation]]) -> list[bool]:
@@ -191,6 +222,12 @@ class Wordings:
     @cached_property
     def _check(self) -> Check:
         return Check(self._check_config, self._device)
+
+    @cached_property
+    def _stars(self) -> Stars:
+        config, device = self._check_config, self._device
+        key = identity(config.sides_model), config.batch_tokens, device
+        return warm("stars", key, lambda: Stars(config, device))
 
     @cached_property
     def _names(self) -> Names:

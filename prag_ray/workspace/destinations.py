@@ -14,6 +14,7 @@ from prag_ray.data.storage.output import is_csv
 from prag_ray.errors import UserError
 from prag_ray.explain.explanation import EXPLANATIONS
 from prag_ray.explain.summaries import SUMMARIES
+from prag_ray.moderation.sheet import is_xlsx
 from prag_ray.workspace.folder import OWN, require_lasting
 from prag_ray.workspace.plan import VIEWS
 from prag_ray.workspace.workspace import Workspace
@@ -73,6 +74,14 @@ def check_new_csv(given: Location, flag: str) -> Location:
     if given.resolved().exists() or not is_csv(given):
         raise UserError(f"{flag} {given}: give a new file that ends in .csv, so no work is lost.")
     return check_destination(given, flag=flag)
+
+
+def check_new_sheet(given: Location) -> Location:
+    if given.resolved().exists() or not (is_csv(given) or is_xlsx(given)):
+        raise UserError(
+            f"--to {given}: give a new file that ends in .csv or .xlsx, so no work is lost."
+        )
+    return check_destination(given)
 
 
 def _is_reserved(place: Location) -> bool:

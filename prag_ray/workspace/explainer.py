@@ -16,6 +16,7 @@ from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.explainer import Explainer
 from prag_ray.explain.method import Method
 from prag_ray.explain.paper import PaperMethod
+from prag_ray.moderation.record import Record
 from prag_ray.retrieve.config import KeywordConfig, MarginalConfig, RetrieverConfig
 from prag_ray.retrieve.histories import Histories, Scope
 from prag_ray.retrieve.keywords import KeywordEstimator
@@ -23,6 +24,7 @@ from prag_ray.retrieve.marginal import Marginal, draw
 from prag_ray.retrieve.retriever import Retriever
 from prag_ray.wording.config import CheckConfig, ReaderConfig
 from prag_ray.wording.language_model import starting_adapter
+from prag_ray.wording.remote.server import Server
 from prag_ray.wording.wordings import Wordings
 from prag_ray.workspace.snapshot import Snapshot
 
@@ -79,18 +81,20 @@ class StoredWordings:
     reader: ReaderConfig
     check: CheckConfig
     tuned: Location | None  # the workspace's own adapter
+    server: Server | None = None
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "StoredWordings":
         settings, own = snapshot.settings, "reader" in snapshot.stages
         tuned = snapshot.folder("reader") / "adapter" if own and settings.reader.tuned else None
-        return cls(snapshot.wordings, settings.reader, settings.check, tuned)
+        return cls(snapshot.wordings, settings.reader, settings.check, tuned, snapshot.server)
 
     def adapter(self) -> Path | None:
         return self.tuned.local() if self.tuned else starting_adapter(self.reader)
 
     def load(self, device: Device = "cpu", threads: int = 1) -> Wordings:
-        return Wordings(self.folder, self.reader, self.check, self.adapter(), device, threads)
+        adapter = None if self.server else self.adapter()
+        return Wordings(self.folder, self.reader, self.check, adapter, device, threads, self.server)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class StoredExplainer:
     points: Location | None  # None for the paper's method
     wordings: StoredWordings
     config: ExplainConfig
+    record: Record
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "StoredExplainer":
@@ -112,6 +117,7 @@ class StoredExplainer:
             snapshot.folder("points") if settings.explain.by_points else None,
             StoredWordings.of(snapshot),
             settings.explain,
+            snapshot.record,
         )
 
     def load(self, device: Device = "cpu", threads: int = 1) -> Explainer:
@@ -125,7 +131,7 @@ class StoredExplainer:
             method = PointMethod(
                 pools, Interests(self.points, pools.topics), estimator, self.config
             )
-        return Explainer(marginal, method, self.wordings.load(device, threads))
+        return Explainer(marginal, method, self.wordings.load(device, threads), self.record)
 
 
 def device_here(wanted: Device) -> Device:

@@ -9,7 +9,7 @@ from prag_ray.errors import UserError
 from prag_ray.workspace.plan import VIEWS
 
 #: What a run may write at the top of a workspace, beside the views.
-OWN = ("stages", "ray.log", "mlflow.db", "mlflow", "manifest.json", ".leases", ".lock")
+OWN = ("stages", "decisions", "ray.log", "mlflow.db", "mlflow", "manifest.json", ".leases", ".lock")
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}")
 

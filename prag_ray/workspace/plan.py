@@ -24,6 +24,8 @@ class Stage(NamedTuple):
         return tuple(s for s in self.needs if s != "points" or settings.explain.by_points)
 
 
+#: The settings that can change a wording.
+WORDING = ("reader", "check", "remote.model", "remote.max_tokens")
 STAGES = {
     "titles": Stage(command="ingest"),
     "erased": Stage(command="update"),
@@ -34,22 +36,23 @@ STAGES = {
     "retriever": Stage(("embed",), ("retriever",)),
     "keywords": Stage(("embed",), ("keywords",)),
     "marginal": Stage(("retriever",), ("marginal",)),
-    "clauses": Stage(("embed",)),
+    "clauses": Stage(("embed",), version=2),
     "topics": Stage(("clauses",), ("topics",)),
     # Only the points of format 1 have done without topics.
-    "points": Stage(("embed",), ("points", "reader.languages"), ("topics",), version=4),
+    "points": Stage(("embed",), ("points", "reader.languages"), ("topics",), version=5),
     "reader": Stage(
         (), ("tuning", "reader.model", "reader.adapter", "explain.method"), command="reader tune"
     ),
     "summaries": Stage(
         ("keywords", "points"),
-        ("summaries", "explain.method", "explain.max_doubt", "reader", "check"),
+        ("summaries", "explain.method", "explain.max_doubt", *WORDING),
         ("reader",),
         "summarize",
+        version=2,
     ),
     "explain": Stage(
         ("marginal", "keywords", "points"),
-        ("explain", "reader", "check"),
+        ("explain", *WORDING),
         ("reader",),
         "explain",
         after=("summaries",),
@@ -67,6 +70,7 @@ STAGES = {
 #: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
 JOBS, SYSTEMS, TRAINING = "jobs", "systems", "training"
 WORK = (SYSTEMS, TRAINING, "pairs", "lists")  # the last two held the first release's jobs
+ANSWERS = "answers"  # of a remote reader. An erasure takes out those that quote its reviews
 #: The stages that make up each model.
 MODELS = {
     "explainer": Stage(

@@ -22,11 +22,14 @@ from prag_ray.errors import UserError
 from prag_ray.evidence.config import PointsConfig, TopicsConfig
 from prag_ray.explain.config import ExplainConfig, SummariesConfig
 from prag_ray.metrics.config import EvaluateConfig
+from prag_ray.moderation.config import ModerationConfig
 from prag_ray.retrieve.config import KeywordConfig, MarginalConfig, RetrieverConfig
 from prag_ray.sessions.config import GruConfig, NeighboursConfig, RankerConfig, SessionsConfig
-from prag_ray.wording.config import CheckConfig, ReaderConfig, TuningConfig
+from prag_ray.wording.config import CheckConfig, ReaderConfig, RemoteConfig, TuningConfig
 
 PRESETS = Path(__file__).parents[1] / "presets"
+
+_UNPRINTED = ("remote.url", "remote.key_variable")  # a key may be typed there by mistake
 
 
 class ComputeConfig(Config):
@@ -61,8 +64,10 @@ class Settings(Config):
     summaries: SummariesConfig = SummariesConfig()
     explain: ExplainConfig = ExplainConfig()
     reader: ReaderConfig = ReaderConfig()
+    remote: RemoteConfig = RemoteConfig()
     tuning: TuningConfig = TuningConfig()
     check: CheckConfig = CheckConfig()
+    moderation: ModerationConfig = ModerationConfig()
     events: EventsConfig = EventsConfig()
     sessions: SessionsConfig = SessionsConfig()
     sknn: NeighboursConfig = NeighboursConfig()
@@ -104,7 +109,7 @@ def resolve(
     except ValidationError as error:
         fault = error.errors()[0]
         name = ".".join(map(str, fault["loc"][:2]))
-        given = f"={values[name]}" if name in values else ""
+        given = f"={values[name]}" if name in values and name not in _UNPRINTED else ""
         raise UserError(f"{name}{given}: {fault['msg'].removeprefix('Value error, ')}.") from None
 
 
@@ -112,12 +117,18 @@ def names_a_model(name: str, value: Any) -> bool:
     """Whether the setting holds the name or folder of a pretrained model or an adapter."""
     if name == "reader.adapter":
         return value not in ("bundled", "none") and isinstance(value, str)
-    return name.endswith("model") and name != "sessions.model" and isinstance(value, str)
+    return (
+        name.endswith("model")
+        and name not in ("sessions.model", "remote.model")
+        and isinstance(value, str)
+    )
 
 
 def parse_value(name: str, text: str) -> Any:
     """The value in `--set name=text`. A setting that holds text takes it as typed."""
     if isinstance(Settings().flat().get(name), str):
+        return text
+    if name == "remote.model" and text not in ("", "null"):
         return text
     try:
         value = yaml.safe_load(text)

@@ -12,8 +12,11 @@ from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.errors import Damaged, UserError
 from prag_ray.evidence.mentions.verdicts import Clauses
+from prag_ray.moderation.record import Record
+from prag_ray.wording.remote.answers import Answers
+from prag_ray.wording.remote.server import Server
 from prag_ray.workspace.inventory import first_damaged
-from prag_ray.workspace.plan import MODELS, STAGES, covers, recipe
+from prag_ray.workspace.plan import ANSWERS, MODELS, STAGES, WORDING, covers, recipe
 from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.workspace import Workspace
 
@@ -25,6 +28,7 @@ class Snapshot:
     root: Location
     settings: Settings
     stages: dict[str, str]
+    live: tuple[Location, ...] = ()  # where the workspace of a registered version may stand
 
     @classmethod
     def committed(
@@ -77,7 +81,7 @@ class Snapshot:
     @property
     def wordings(self) -> Location:
         """Wordings outlive retraining, as they depend only on the reviews, reader and check."""
-        sections = ("reader", "check", "explain.method")
+        sections = (*WORDING, "explain.method")
         name = digest(
             self.stages["ingest"], self.stages.get("reader"), recipe(self.settings, sections)
         )
@@ -85,9 +89,26 @@ class Snapshot:
 
     @property
     def version(self) -> str:
-        """Changes when the answers can."""
-        sections = ("explain", "reader", "check") if "embed" in self.stages else ("sessions",)
+        """Changes when the answers can, other than by an editor's decision."""
+        sections = ("explain", *WORDING) if "embed" in self.stages else ("sessions",)
         return digest(self.stages, recipe(self.settings, sections))
+
+    @cached_property
+    def record(self) -> Record:
+        return Record(self.root, self.settings.moderation.approved_only, self.live)
+
+    @property
+    def decided(self) -> str | None:
+        """Changes with the editors' decisions, and is None until there are any."""
+        return self.record.rules().version
+
+    @property
+    def answers(self) -> Answers:
+        return Answers(self.root / "stages" / ANSWERS)
+
+    @property
+    def server(self) -> Server | None:
+        return Server(self.settings.remote, self.answers) if self.settings.remote.url else None
 
     @cached_property
     def corpus(self) -> Corpus:

@@ -1,6 +1,7 @@
 """A model's stored summaries, or the command that adds them."""
 
 from prag_ray.errors import UserError
+from prag_ray.evidence.points import Pools
 from prag_ray.explain.summaries import Summaries
 from prag_ray.workspace.snapshot import Snapshot
 
@@ -8,7 +9,8 @@ from prag_ray.workspace.snapshot import Snapshot
 def load_summaries(snapshot: Snapshot) -> Summaries:
     if "summaries" not in snapshot.stages:
         raise UserError(why_none(snapshot))
-    return Summaries(snapshot.folder("summaries"), snapshot.corpus)
+    pools = Pools(snapshot.folder("points"), snapshot.corpus)
+    return Summaries(snapshot.folder("summaries"), snapshot.corpus, pools, snapshot.record)
 
 
 def why_none(snapshot: Snapshot) -> str:

@@ -141,7 +141,8 @@ class Workspace:
 
     def remember(self, settings: Settings) -> None:
         """Writes the manifest, and brings the other files into line with it."""
-        self.manifest |= {"format": FORMAT, "settings": settings.model_dump(mode="json")}
+        stored = settings.model_dump(mode="json", exclude={"moderation"})  # the decisions hold it
+        self.manifest |= {"format": FORMAT, "settings": stored}
         for name, model in MODELS.items():
             stages = self.current(model.needs + model.uses, settings)
             old = self.manifest["models"].get(name, {}).get("stages", {})

@@ -19,7 +19,7 @@ from prag_ray.evidence.config import PointsConfig, TopicsConfig
 from prag_ray.evidence.entailment import warm_entailment
 from prag_ray.evidence.grouping import Grouper
 from prag_ray.evidence.mentions.finder import Finder
-from prag_ray.evidence.mentions.tagger import warm_tagger
+from prag_ray.evidence.mentions.tagger import Taggers
 from prag_ray.evidence.mentions.verdicts import Clauses, tagged
 from prag_ray.evidence.points import Pool
 
@@ -28,7 +28,7 @@ from prag_ray.evidence.points import Pool
 def read(tmp_path):
     folders = (tmp_path / str(number) for number in count())
 
-    def run(*reviews, names=(), oldest=None, shard_reviews=2000):
+    def run(*reviews, names=(), oldest=None, shard_reviews=2000, kept=()):
         """A review is a text, or a rating, a text and perhaps a date. User n wrote the nth."""
         (folder := next(folders)).mkdir()
         given = [(review,) if isinstance(review, str) else review for review in reviews]
@@ -39,7 +39,7 @@ def read(tmp_path):
         out, data = Location.of(folder), DataConfig(split="none", shard_reviews=shard_reviews)
         write_corpus(Source(str(folder / "reviews.csv")), data, 0, out)
 
-        corpus, tagger = Corpus(out), warm_tagger("cpu", 1)
+        corpus, tagger = Corpus(out), Taggers("cpu", 1)
         encoder, clauses = warm_encoder(EncoderConfig(), "cpu", 1), Clauses(out, corpus)
         for piece in range(corpus.pieces):
             passages = embedded(corpus, corpus.piece_rows(piece), encoder)
@@ -47,10 +47,19 @@ def read(tmp_path):
             clauses.write(piece, tagged(passages, corpus, tagger))
         join_matrices(corpus, out)
         sample, config = clauses.of(np.arange(len(corpus.item))), PointsConfig()
-        Finder.fit(sample, corpus, TopicsConfig(names=names), tagger.encode).save(out)
+        Finder.fit(sample, corpus, TopicsConfig(names=names), tagger).save(out)
         finder, embeddings = Finder.load(out), Embeddings(out, corpus)
         entails = warm_entailment("points.model", config.model, 1024, "cpu").chances
-        tables = Grouper(clauses, embeddings, finder, entails, config, ("en",), oldest).tables(0)
+        tables = Grouper(
+            clauses,
+            embeddings,
+            finder,
+            entails,
+            config,
+            ("en",),
+            oldest,
+            lambda _, quote: quote in kept,
+        ).tables(0)
 
         by_id = {review["review_id"]: review for review in corpus.reviews(0).to_pylist()}
         mentions = [

@@ -7,8 +7,6 @@ from prag_ray.data.reviews import corpus as corpora
 from prag_ray.encode.config import EncoderConfig
 from prag_ray.encode.encoder import warm_encoder
 
-FRENCH = "La chambre est très calme et le lit est vraiment confortable."
-
 
 def makers(found):
     return {tuple(sorted(point["authors"])): point["positive"] for point in found.points.values()}
@@ -29,18 +27,18 @@ def test_the_plainest_claim_leads_the_mentions_that_entail_it(read):
     assert found.pool.counts(user=2)[:, place].tolist() == [2, 3, 0]
 
 
-def test_only_safe_reasons_in_the_main_language_become_points(read):
+def test_only_safe_reasons_become_points(read):
     found = read(
         (5, "The bed is very comfortable and soft."),
         (4, "The bed was soft and really comfortable."),
         (2, "The shower drains slowly and smells of mould."),
         (5, "We were in town for my sister's wedding."),
         (5, "The breakfast is fresh and tasty, see example.com."),
-        (5, FRENCH),
+        (5, "Chumba ni kimya sana na kitanda ni kizuri sana, tulilala vizuri usiku wote."),
         (5, "Everyone loves the warm, spotless pool."),
     )
     assert makers(found) == {(0, 1): True, (2,): False}
-    assert found.left_out["another language"] == 1
+    assert found.left_out["language not judged"] == 1
 
 
 def test_reach_is_the_mean_cosine_to_the_reviews(read):
@@ -51,16 +49,6 @@ def test_reach_is_the_mean_cosine_to_the_reviews(read):
         pytest.approx((1 + own @ other) / 2, abs=0.01),
         True,
     )
-
-
-def test_an_item_reviewed_in_french_has_points_to_quote(read):
-    found = read(
-        (5, FRENCH),
-        (1, "Le petit déjeuner est beaucoup trop cher pour ce que c'est."),
-        (5, "The bed is very comfortable and the room is quiet."),
-    )
-    assert makers(found) == {(0,): True, (1,): False}
-    assert not any(point["readable"] or point["topic"] for point in found.points.values())
 
 
 def test_a_copied_review_counts_once_and_a_shared_sentence_each_time(read):
@@ -100,3 +88,9 @@ def test_a_claim_s_strength_does_not_split_its_support_and_a_detail_keeps_its_ow
         (5, "The staff are very quick."),
     )
     assert makers(found) == {(0, 1, 2): True, (3,): True, (4,): True}
+
+
+def test_an_approved_quotation_goes_on_leading_when_a_plainer_one_arrives(read):
+    old = "After a long day the bed was soft and really comfortable."
+    reviews = (5, old), (5, "The bed is comfortable.")
+    assert (old in read(*reviews).points, old in read(*reviews, kept=[old]).points) == (False, True)

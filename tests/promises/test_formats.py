@@ -3,16 +3,21 @@
 import json
 import os
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 import prag_ray
 from prag_ray.data.storage.location import Location
+from prag_ray.explain.explanation import Request
+from prag_ray.moderation.record import PATIENCE
 from prag_ray.runtime.own_store import bring_along
 from prag_ray.serve.following import Origin
+from prag_ray.workspace.explainer import load_explainer
 from prag_ray.workspace.workspace import FORMAT, Workspace
 
 TRAINED = ("embed", "retriever", "keywords", "marginal", "mirror", "gru4rec", "ranker", "refit")
@@ -134,3 +139,47 @@ def test_files_that_a_moved_workspace_logged_at_its_old_place_are_still_found(ex
         bring_along(example / "ws")
         places = {uri for (uri,) in store.execute("SELECT artifact_uri FROM runs")}
     assert {uri for uri in places if not uri.startswith((example / "ws").as_uri())} == {stray}
+
+
+def test_decisions_on_format_1_hold_in_its_registered_version_a_fresh_export_and_an_erasure(
+    unpack, prag, holding
+):
+    example = unpack(1)
+    assert prag("moderate", "ws", "--to", "sheet.csv", "--item", "alder-tent")[0] == 0
+    first = prag_ray.load("ws").explain("alder-tent", user="shopper-001")
+    sheet = pd.read_csv("sheet.csv", dtype=str)
+    sheet.loc[sheet.text == first["text"], "decision"] = "hide"
+    other = sheet[sheet.decision.isna()].drop_duplicates("review_id").index[-1]
+    sheet.loc[other, "new_text"] = written = "An editor has written this."
+    sheet.to_csv("decided.csv", index=False)
+
+    origin = Origin("models:/shop@live", f"sqlite:///{example}/ws/mlflow.db", None, {})
+    registered = load_explainer(origin.latest().models["explainer"])
+    asked = [Request("shopper-001", "alder-tent")]
+    assert registered.explain(asked)[0].text == first["text"]
+    assert prag("moderate", "ws", "--apply", "decided.csv")[0] == 0
+    assert Workspace("ws").manifest["format"] == 1
+    time.sleep(PATIENCE)
+    assert registered.explain(asked)[0].text != first["text"]
+
+    Path("erase.csv").write_text(f"review_id\n{sheet.review_id[other]}\n")
+    reviews = pd.read_csv("reviews.csv", dtype=str)
+    keep = reviews.text.map(lambda text: sheet.citation[other] not in text)
+    kept = pd.read_parquet("ws/reviews").query("review_id == @sheet.review_id[@other]")
+    pd.concat([reviews[keep], reviews[reviews.text.isin(kept.text)]])[::-1].to_csv(
+        "fresh.csv", index=False
+    )
+    assert prag("run", "ws", "--reviews", "fresh.csv")[0] == 0
+    model = prag_ray.load("ws")
+    rows = [model.explain("alder-tent", user=user) for user in reviews.user.unique()[:20]]
+    rows += pd.read_parquet("ws/summaries").query("item == 'alder-tent'").to_dict("records")
+    assert first["text"] not in {row["text"] for row in rows}
+
+    assert holding(Path("ws/decisions"), written)
+    assert prag("update", "ws", "--remove", "erase.csv")[0] == 0
+    assert prag("moderate", "ws", "--apply", "decided.csv")[0] == 0
+    assert (
+        holding(Path("ws/decisions"), written)
+        == holding(Path("ws/decisions"), sheet.citation[other])
+        == []
+    )

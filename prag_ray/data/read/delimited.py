@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from prag_ray.data.read.columns import is_recbole, roles
 from prag_ray.data.read.layouts import YOOCHOOSE, YOOCHOOSE_COLUMNS
@@ -83,12 +83,7 @@ def _database(reading: Reading) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def read_sheet(path: Path, reading: Reading) -> Stream:
     """The one sheet with the best header, as if it had been saved as CSV."""
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = [s for name in book.sheet_names if (s := book.get_sheet_by_name(name)).height]
-    except CalamineError as error:
-        raise Unreadable(f"cannot be read ({error}). Save it again as .xlsx or CSV.") from None
-    if not sheets:
+    if not (sheets := _sheets(path)):
         raise Unreadable("the workbook is empty. Export it again.")
     tops = ([list(map(_cell, row)) for row in islice(s.iter_rows(), TITLE_LINES)] for s in sheets)
     known = [max(_known(row, reading) for row in top) for top in tops]
@@ -99,6 +94,19 @@ def read_sheet(path: Path, reading: Reading) -> Stream:
         rows = sheets[known.index(max(known))].iter_rows()
         csv.writer(out, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return read_csv(copy, reading)
+
+
+def first_column(path: Path) -> list[str]:
+    return [_cell(row[0]) for sheet in _sheets(path) for row in sheet.to_python()]
+
+
+def _sheets(path: Path) -> list[CalamineSheet]:
+    """Those that are not empty."""
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return [s for name in book.sheet_names if (s := book.get_sheet_by_name(name)).height]
+    except CalamineError as error:
+        raise Unreadable(f"cannot be read ({error}). Save it again as .xlsx or CSV.") from None
 
 
 def _known(cells: Sequence[str], reading: Reading) -> int:

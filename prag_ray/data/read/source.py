@@ -22,7 +22,7 @@ import pyarrow.parquet as pq
 
 from prag_ray.data.read import listing
 from prag_ray.data.read.columns import NAMES, named, roles
-from prag_ray.data.read.delimited import read_csv, read_sheet
+from prag_ray.data.read.delimited import first_column, read_csv, read_sheet
 from prag_ray.data.read.layouts import completed
 from prag_ray.data.read.nete import nete_files, read_nete
 from prag_ray.data.read.records import read_json
@@ -111,6 +111,15 @@ class Source:
                 whole = self._joined(self._unpacked(Path(scratch)), Path(scratch), reject)
             whole = completed(whole, str(self), dates)
             yield pa.RecordBatchReader.from_batches(whole.schema, whole.batches())
+
+    def lines(self, file: Location) -> list[str]:
+        """Of a list that has no header: a text's lines, or a workbook's first column."""
+        with tempfile.TemporaryDirectory() as scratch, self._explained(str(self)):
+            if (kind := listing.kind(file)) in listing.SHEETS:
+                file.copy_to(Location.of(copy := Path(scratch, f"input{kind}")))
+                return first_column(copy)
+            text = self._decoded(file, Path(scratch, "input")) if file.size else None
+            return text.read_text(encoding="utf-8").splitlines() if text else []
 
     def _nete(self, files: list[Location], reading: Reading) -> Stream:
         if not self.trust_pickle:

@@ -1,8 +1,9 @@
-"""Cuts an English sentence where a second verdict can begin, and makes a claim of a clause."""
+"""Cuts a sentence where a second verdict can begin, and makes a claim of a clause."""
 
 import re
 
 from prag_ray.data.reviews.passages import readable
+from prag_ray.evidence.mentions import foreign
 
 _VERB = (
     r"(?:(?:is|are|was|were|has|have|had|does|do|did|could|would|should)(?:n['’]?t)?|can(?:['’]?t)?"
@@ -57,8 +58,10 @@ _FRAME = re.compile(
 )
 
 
-def clauses(sentence: str) -> list[tuple[int, int]]:
+def clauses(sentence: str, language: str = "en") -> list[tuple[int, int]]:
     """The `start, end` of each, without the words that join them."""
+    if language != "en":
+        return foreign.clauses(sentence, language)
     masked = re.sub(r"&#?\w+;|\([^()]*\)", lambda found: "x" * len(found[0]), sentence)
     spans, start = [], 0
     for seam in _SEAM.finditer(masked):
@@ -69,8 +72,10 @@ def clauses(sentence: str) -> list[tuple[int, int]]:
     return [*spans, (start, len(sentence))]
 
 
-def claim(quote: str) -> str:
+def claim(quote: str, language: str = "en") -> str:
     """The clause as a sentence, without an opening such as "Also," or "I think that"."""
+    if language != "en":
+        return foreign.claim(quote, language)
     text = readable(quote)
     for opening in (_CONNECTIVE, _FRAME):
         if (found := opening.match(text)) and _has_word(text[found.end() :]):

@@ -1,8 +1,8 @@
 """Decides which clauses are mentions, of which topic and on which side."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,11 +16,13 @@ from prag_ray.data.reviews.ratings import Scale
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import vectors_of
 from prag_ray.evidence.config import TopicsConfig
+from prag_ray.evidence.languages import main_language
+from prag_ray.evidence.lexicon import glossed
 from prag_ray.evidence.mentions.neutral import find_neutral
 from prag_ray.evidence.mentions.sides import Sides
-from prag_ray.evidence.mentions.tagger import KINDS, known_topics, tags
+from prag_ray.evidence.mentions.tagger import KINDS, Taggers, known_topics, tags
 from prag_ray.evidence.mentions.verdicts import REASONS
-from prag_ray.evidence.topics.discovery import find_topics
+from prag_ray.evidence.topics.discovery import find_topics, probes
 from prag_ray.evidence.topics.model import NO_TOPIC, Topic, Topics
 
 VERDICT = 0.5  # the least chance that a clause judges the item
@@ -54,17 +56,18 @@ class Finder:
         sample: pa.Table,
         corpus: Corpus,
         config: TopicsConfig,
-        tag: Callable[[list[str]], np.ndarray],
+        taggers: Taggers,
     ) -> Self:
         """`sample` holds clauses that may be cited."""
-        sample = sample.filter(pc.field("dropped").is_null() & (pc.field("language") == "en"))
+        sample = sample.filter(pc.field("dropped").is_null())
         sample = sample.filter(tags(vectors_of(sample)).chance("verdict") >= VERDICT)
         texts, states, rows = _texts(sample), vectors_of(sample), sample["row"].to_numpy()
         praise = tags(states).praise
         reviews, places = np.unique(rows, return_inverse=True)
         shares = np.bincount(places, praise > 0) / np.bincount(places)
         neutral = find_neutral(corpus.rating[reviews], shares, corpus.scale)
-        topics = find_topics(config, texts, states, tag)
+        language = main_language(sample["language"].to_pylist())
+        topics = find_topics(config, texts, states, partial(probes, taggers, language))
         return cls(
             Sides.fit(corpus.scale, neutral, texts, praise, corpus.rating[rows]),
             topics,
@@ -112,11 +115,6 @@ class Finder:
         reasons[counts] = None
         reasons[counts & (np.abs(odds) < SURE)] = UNCLEAR
         quality = said.alone * verdict * expit(np.abs(odds))
-
-        foreign = pc.not_equal(clauses["language"], "en").to_numpy()
-        odds[foreign], topics[foreign] = self.sides.leaning(rated[foreign]), NO_TOPIC
-        reasons[foreign], quality[foreign] = None, 1
-        reasons[foreign & (odds == 0)] = UNCLEAR
         reasons[~kept] = clauses["dropped"].to_numpy()[~kept]
         columns = {
             "dropped": pa.array(reasons, pa.string()),
@@ -142,7 +140,8 @@ class Finder:
 
 
 def _texts(clauses: pa.Table) -> list[str]:
-    return [readable(quote or "") for quote in clauses["quote"].to_pylist()]
+    pairs = zip(clauses["quote"].to_pylist(), clauses["language"].to_pylist(), strict=True)
+    return [glossed(readable(quote or ""), language) for quote, language in pairs]
 
 
 def _share(chances: np.ndarray, names: tuple[str, ...]) -> np.ndarray:

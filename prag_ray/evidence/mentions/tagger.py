@@ -1,6 +1,7 @@
 """The tagger: MiniLM with a bundled adapter, whose vector of a clause tells what it is.
 
-A clause is encoded once, to its `state`. Linear heads read all the rest from that.
+A clause is encoded once, to its `state`. Linear heads read all the rest from that. For other
+languages, a multilingual encoder has been taught to give the state of the same clause in English.
 """
 
 import json
@@ -20,6 +21,8 @@ from prag_ray.encode.warm import warm
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 FOLDER = Path(__file__).with_name("weights")
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+BRIDGE = Path(__file__).with_name("bridge")
 HEADS, TOPICS = "heads.safetensors", "topics.json"
 #: A `verdict` is on one thing about the item, and a `bare` one names nothing.
 KINDS = ("verdict", "bare", "rival", "seller", "neutral")
@@ -40,6 +43,29 @@ class Tags(NamedTuple):
 def warm_tagger(device: Device, threads: int) -> Encoder:
     load = partial(Encoder, EncoderConfig(model=BASE), device, threads, FOLDER)
     return warm("tagger", (device, threads), load)
+
+
+class Bridge(Encoder):
+    """The tagger for all other languages."""
+
+    def __init__(self, device: Device, threads: int) -> None:
+        self._map = {n: array.astype(np.float32) for n, array in load_file(BRIDGE / HEADS).items()}
+        super().__init__(EncoderConfig(model=MULTILINGUAL), device, threads, BRIDGE)
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return unit(super().encode(texts) @ self._map["weight"].T + self._map["bias"])
+
+
+class Taggers(NamedTuple):
+    """Each loads when a text first needs it."""
+
+    device: Device
+    threads: int
+
+    def of(self, language: str) -> Encoder:
+        if language == "en":
+            return warm_tagger(*self)
+        return warm("bridge", tuple(self), partial(Bridge, *self))
 
 
 def as_read(clauses: Sequence[str]) -> list[str]:

@@ -76,13 +76,7 @@ def teach(taught: Sequence[Example], out: Path, epochs: int = EPOCHS) -> Iterato
     )
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(BASE, revision=REVISIONS[BASE])
-    network: Any = transformers.AutoModel.from_pretrained(
-        BASE, revision=REVISIONS[BASE], attn_implementation="eager"
-    )
-    for module in network.modules():
-        if isinstance(module, nn.Dropout):
-            module.p = 0  # it takes a quarter of a CPU's time, and so few epochs do not overfit
-    network = get_peft_model(network, LoraConfig(**LORA))
+    network: Any = get_peft_model(without_dropout(BASE), LoraConfig(**LORA))
     sizes = {
         "kind": len(KINDS),
         "praise": 1,
@@ -105,9 +99,8 @@ def teach(taught: Sequence[Example], out: Path, epochs: int = EPOCHS) -> Iterato
     optimiser = torch.optim.AdamW(weights, RATE, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimiser, steps // 6, epochs * steps)
     for _ in range(epochs):
-        order = np.argsort(lengths * rng.uniform(0.85, 1.15, len(lengths)))
-        batches, total = np.array_split(order, steps), 0.0
-        for rows in (batches[number] for number in rng.permutation(steps)):
+        total = 0.0
+        for rows in batches_of(lengths, rng):
             batch = tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
             states = (network(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(
                 1
@@ -125,6 +118,24 @@ def teach(taught: Sequence[Example], out: Path, epochs: int = EPOCHS) -> Iterato
             total += loss.item() / steps
         yield total
     _save(network, heads, names, out)
+
+
+def without_dropout(model: str) -> Any:
+    """Dropout takes a quarter of a CPU's time, and so few epochs do not overfit."""
+    network = transformers.AutoModel.from_pretrained(
+        model, revision=REVISIONS[model], attn_implementation="eager"
+    )
+    for module in network.modules():
+        if isinstance(module, nn.Dropout):
+            module.p = 0
+    return network
+
+
+def batches_of(lengths: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """The rows in batches of like length, which are shuffled."""
+    order = np.argsort(lengths * rng.uniform(0.85, 1.15, len(lengths)))
+    batches = np.array_split(order, -(-len(lengths) // BATCH))
+    return [batches[number] for number in rng.permutation(len(batches))]
 
 
 def _targets(taught: Sequence[Example], names: list[str]) -> dict[str, Tensor]:

@@ -12,17 +12,17 @@ from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import encoded_apart, vector_column
-from prag_ray.encode.encoder import Encoder
 from prag_ray.evidence import screen
-from prag_ray.evidence.languages import language_of
+from prag_ray.evidence.languages import JUDGED, language_of, main_language
+from prag_ray.evidence.lexicon import lexicons
 from prag_ray.evidence.mentions.clauses import clauses
-from prag_ray.evidence.mentions.tagger import KINDS, as_read, tags
+from prag_ray.evidence.mentions.tagger import DIMENSIONS, KINDS, Taggers, as_read, tags
 
 MAX_WORDS = 70  # of a clause
 MAX_CUT = 2000  # characters of a sentence that is cut into clauses
-FOREIGN_LENGTHS = range(20, 250)  # in characters, as some scripts have no spaces
 HOPELESS = 0.75  # the chance of no verdict on the item, from which a clause is not kept
 
+UNJUDGED = "language not judged"
 NO_VERDICT, RIVAL, SELLER = "no verdict", "another product", "seller or delivery"
 REASONS = dict(zip(KINDS, (NO_VERDICT, "names nothing", RIVAL, SELLER, NO_VERDICT), strict=True))
 
@@ -45,16 +45,17 @@ _CLAUSES = pa.schema(
 )
 
 
-def tagged(passages: pa.Table, corpus: Corpus, tagger: Encoder) -> pa.Table:
+def tagged(passages: pa.Table, corpus: Corpus, taggers: Taggers) -> pa.Table:
     """The clauses of some passages, with their states in the column `vector`."""
     given = passages.drop_columns("vector").to_pylist()
     reviews = defaultdict(list)
     for passage in given:
         reviews[passage["row"]].append(readable(passage["quote"]))
-    spoken = {row: language_of(" ".join(texts)) or "en" for row, texts in reviews.items()}
-    found = [clause for passage in given for clause in _cut(passage, spoken[passage["row"]])]
+    spoken = {row: language_of(" ".join(texts)) for row, texts in reviews.items()}
+    usual = main_language(filter(None, spoken.values()))
+    found = [clause for one in given for clause in _cut(one, spoken[one["row"]] or usual)]
 
-    states = _states(found, corpus, tagger)
+    states = _states(found, corpus, taggers)
     kinds = np.array(KINDS)[tags(states).kinds.argmax(1)]
     # In "I had the lamb and it was superb", neither half is a verdict on the lamb.
     halves = [
@@ -66,22 +67,26 @@ def tagged(passages: pa.Table, corpus: Corpus, tagger: Encoder) -> pa.Table:
         first, last, text = found[n - 1]["start"], found[n]["end"], found[n]["sentence"]
         quote = text[first - found[n]["passage"] : last - found[n]["passage"]]
         found[n] |= {"start": first, "quote": quote}
-    states[halves] = _states([found[n] for n in halves], corpus, tagger)
+    states[halves] = _states([found[n] for n in halves], corpus, taggers)
 
     said = tags(states)
     for place in np.flatnonzero(said.chance("neutral") + said.chance("rival") > HOPELESS):
-        if found[place]["language"] == "en" and not found[place]["dropped"]:
+        if not found[place]["dropped"]:
             found[place] |= {"dropped": REASONS[KINDS[said.kinds[place].argmax()]], "quote": None}
             states[place] = 0
     table = pa.Table.from_pylist(found, _CLAUSES).append_column("vector", vector_column(states))
     return table.take(np.delete(np.arange(len(found)), np.array(halves, int) - 1))
 
 
-def _states(found: list[dict[str, Any]], corpus: Corpus, tagger: Encoder) -> np.ndarray:
-    states = np.zeros((len(found), tagger.dimensions), np.float32)
-    read = [place for place, clause in enumerate(found) if not clause["dropped"]]
-    texts = as_read([readable(found[place]["quote"]) for place in read])
-    states[read] = encoded_apart(tagger, texts, corpus.part[[found[n]["row"] for n in read]])
+def _states(found: list[dict[str, Any]], corpus: Corpus, taggers: Taggers) -> np.ndarray:
+    states, due = np.zeros((len(found), DIMENSIONS), np.float32), defaultdict(list)
+    for place, clause in enumerate(found):
+        if not clause["dropped"]:
+            due[clause["language"]].append(place)
+    for language, read in due.items():
+        texts = as_read([readable(found[place]["quote"]) for place in read])
+        parts = corpus.part[[found[place]["row"] for place in read]]
+        states[read] = encoded_apart(taggers.of(language), texts, parts)
     return states
 
 
@@ -96,13 +101,13 @@ def _cut(passage: dict[str, Any], spoken: str) -> list[dict[str, Any]]:
     # A few words are easily taken for another language than their review's.
     language = language_of(text) or spoken if len(text) >= 40 else spoken
     whole = passage | {"passage": start, "sentence": quote, "language": language}
-    whole["flaw"] = screen.flaw(text)
-    if whole["flaw"] == screen.CONTACT:
-        return [whole | {"dropped": screen.CONTACT, "quote": None}]
+    whole["flaw"] = screen.flaw(text, language)
+    if whole["flaw"] in (screen.CONTACT, screen.ORDER):
+        return [whole | {"dropped": whole["flaw"], "quote": None}]
+    if language not in JUDGED:
+        return [whole | {"dropped": UNJUDGED, "quote": None}]
     found = []
-    for first, last in (
-        clauses(quote) if language == "en" and len(quote) <= MAX_CUT else [(0, len(quote))]
-    ):
+    for first, last in clauses(quote, language) if len(quote) <= MAX_CUT else [(0, len(quote))]:
         dropped = _unreadable(readable(quote[first:last]), language)
         span = {"start": start + first, "end": start + last}
         found.append(
@@ -112,9 +117,10 @@ def _cut(passage: dict[str, Any], spoken: str) -> list[dict[str, Any]]:
 
 
 def _unreadable(text: str, language: str) -> str | None:
-    if text.rstrip("!. ").endswith("?"):
+    if text.rstrip("!. ").endswith(("?", "？")):
         return "question"
-    fits = 0 < len(text.split()) <= MAX_WORDS if language == "en" else len(text) in FOREIGN_LENGTHS
+    spaced = language == "en" or language in lexicons()
+    fits = 0 < len(text.split()) <= MAX_WORDS if spaced else len(text) < screen.UNSPACED.stop
     return None if fits else "too short or long"
 
 

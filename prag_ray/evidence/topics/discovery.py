@@ -16,7 +16,8 @@ from scipy.special import softmax
 from prag_ray.encode.encoder import unit
 from prag_ray.evidence.config import TopicsConfig
 from prag_ray.evidence.examples import bundled_clauses
-from prag_ray.evidence.mentions.tagger import known_topics, meanings, topic_scores
+from prag_ray.evidence.lexicon import lexicons
+from prag_ray.evidence.mentions.tagger import Taggers, known_topics, meanings, topic_scores
 from prag_ray.evidence.stems import content, stem
 from prag_ray.evidence.topics.model import OVERALL, Topic, Topics, subjects_of
 
@@ -27,6 +28,7 @@ OWN_LEAST = 4  # clauses that have a word as their subject, before it can be a t
 COVERED = 0.5  # share of a word's clauses at which a known topic covers it
 SAME_NAME = 0.85  # the tagger's chance at which a user's name means a known topic
 
+_PROBES = ["The {} is great", "The {} is poor"]
 _DETERMINED = re.compile(r"\b(the|this|these) (\w+)", re.I)
 _NO_THING = content(
     "thing stuff rest part bit lot other ones first second last latter whole best only way time "
@@ -40,12 +42,12 @@ def find_topics(
     config: TopicsConfig,
     texts: Sequence[str],
     states: np.ndarray,
-    tag: Callable[[list[str]], np.ndarray],
+    probe: Callable[[str], np.ndarray],
 ) -> Topics:
-    """`tag` gives the states of other texts."""
+    """`probe` gives the states of verdicts on a word."""
     prior = _prior(topic_scores(states))
     if config.names:
-        given = [_given(entry, texts, states, tag) for entry in config.names]
+        given = [_given(entry, texts, states, probe) for entry in config.names]
         return _with_words(Topics(given, prior), texts, states)
     known = [Topic(name, [name], []) for name in known_topics()]
     found = known + _own(texts, states, Topics(known, prior).chances(states))
@@ -55,6 +57,12 @@ def find_topics(
     most = min(config.most, 20 + len(texts) // 500)
     kept = [*(found[n] for n in common[:most]), Topic(OVERALL, [], [])]
     return _with_words(Topics(kept, prior), texts, states)
+
+
+def probes(taggers: Taggers, language: str, word: str) -> np.ndarray:
+    """The states of praise and of a complaint about the word."""
+    forms = lexicons()[language].probes if language in lexicons() else _PROBES
+    return taggers.of(language).encode([form.format(word) for form in forms])
 
 
 def _with_words(topics: Topics, texts: Sequence[str], states: np.ndarray) -> Topics:
@@ -132,7 +140,7 @@ def _own(texts: Sequence[str], states: np.ndarray, chances: np.ndarray) -> list[
 
 
 def _given(
-    entry: str, texts: Sequence[str], states: np.ndarray, tag: Callable[[list[str]], np.ndarray]
+    entry: str, texts: Sequence[str], states: np.ndarray, probe: Callable[[str], np.ndarray]
 ) -> Topic:
     """An entry is a name, perhaps with a colon and other words for it, between slashes."""
     name, _, others = (part.strip() for part in entry.partition(":"))
@@ -140,12 +148,12 @@ def _given(
         return Topic(name, [], [])
     words = [word for word in (name, *re.split(r"\s*[/,]\s*", others)) if content(word)]
     known = {k for k in known_topics() for word in words if content(k) == content(word)}
-    probes = [tag([f"The {word} is great", f"The {word} is poor"]) for word in words or [name]]
-    for probe in probes:
-        chances = softmax(topic_scores(probe), axis=1).mean(0)
+    probed = list(map(probe, words or [name]))
+    for verdicts in probed:
+        chances = softmax(topic_scores(verdicts), axis=1).mean(0)
         known |= {known_topics()[chances.argmax()]} if chances.max() >= SAME_NAME else set()
     naming = [any(content(word) <= content(text) for word in words) for text in texts]
-    centre = _centre(np.concatenate([*probes, states[np.array(naming, bool)]]))
+    centre = _centre(np.concatenate([*probed, states[np.array(naming, bool)]]))
     return Topic(name, sorted(known), [sorted(content(word)) for word in words], centre)
 
 

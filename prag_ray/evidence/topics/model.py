@@ -32,6 +32,7 @@ class Topic(NamedTuple):
     known: list[str]
     stems: list[list[str]]  # of each word or phrase that names it
     centre: list[float] | None = None  # the meaning of the clauses that name it
+    label: str | None = None  # shown in place of its name
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Topics:
 
     @property
     def names(self) -> list[str]:
-        return [topic.name for topic in self.topics]
+        return [topic.label or topic.name for topic in self.topics]
 
     @property
     def overall(self) -> int:

@@ -18,7 +18,7 @@ from prag_ray.stages.embed import embed
 from prag_ray.stages.retriever import RETRIEVER
 from prag_ray.stages.train import explainer_steps
 from prag_ray.workspace.explainer import StoredExplainer, StoredRetriever
-from prag_ray.workspace.plan import covers, recipe
+from prag_ray.workspace.plan import WORDING, covers, recipe
 from prag_ray.workspace.settings import Settings, resolve
 
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -44,14 +44,16 @@ _EXPLAINER = (
 #: What makes the paper's method, as opposed to the sizes of its models.
 _METHOD = (
     *("retriever.tie", "retriever.skip", "retriever.min_id_reviews", "retriever.rating_weight"),
-    *("marginal", "explain", "reader.adapter", "reader.max_tokens", "check"),
+    *("marginal", "explain", "reader.adapter", "reader.max_tokens", "check", "remote"),
 )
 
 
 def variant(run: Run, bench: Bench, name: str) -> System:
     settings = _settings(run.settings, name)
     stages = [run.snapshot.stages.get(s) for s in ("marginal", "keywords", "points", "reader")]
-    key = digest(stages, recipe(settings, _EXPLAINER))
+    key = digest(
+        stages, recipe(settings, (*_EXPLAINER, *WORDING)), *filter(None, [run.snapshot.decided])
+    )
     return System(name, key, partial(_answer, run, bench, name, settings))
 
 

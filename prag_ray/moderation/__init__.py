@@ -1,0 +1,1 @@
+"""What editors decide about the sentences: their record, their sheet, and their effect."""

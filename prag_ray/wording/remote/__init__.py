@@ -1,0 +1,1 @@
+"""A large model as the reader, behind any OpenAI-compatible server."""
