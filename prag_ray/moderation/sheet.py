@@ -1,6 +1,7 @@
 """The editor's sheet, and the list of banned phrases."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -87,7 +88,7 @@ def read_sheet(source: Source, needed: tuple[str, ...] = ()) -> Iterator[Marked]
                 "with its columns as they were named."
             )
         for number, cells in rows_of(batches, columns):
-            cells = {name: " ".join(unescaped(cell).split()) for name, cell in cells.items()}
+            cells = {name: _tidy(cell) for name, cell in cells.items()}
             if cells["decision"] or cells.get("new_text") or _is_rewritten(cells):
                 yield _marked(f"{source}, row {number + 1}", cells)
 
@@ -102,6 +103,10 @@ def read_banned(source: Source) -> list[str]:
     if len(phrases) > MAX_PHRASES:
         raise UserError(f"{source}: over {MAX_PHRASES:,} phrases. Shorten the list.")
     return list(phrases)
+
+
+def _tidy(cell: str) -> str:
+    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unescaped(cell)).strip()
 
 
 def _is_rewritten(cells: dict[str, str]) -> bool:

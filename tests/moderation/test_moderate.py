@@ -139,7 +139,7 @@ def test_a_banned_word_is_in_no_text_or_citation_even_if_approved(ws, sheet, app
 @pytest.mark.parametrize("saved_as", ["semicolons", "utf-16", "xlsx"])
 def test_the_sheet_survives_a_spreadsheet(ws, sheet, tmp_path, saved_as):
     """It sorts the rows, moves and drops columns, and makes numbers of ids."""
-    sheet.loc[0, "new_text"], sheet.loc[len(sheet) - 1, "decision"] = NEW, "HIDE"
+    sheet.loc[0, "new_text"], sheet.loc[len(sheet) - 1, "decision"] = f" {NEW}\n\x7f", "HIDE"
     saved = sheet[::-1].iloc[:, ::-1].drop(columns="title").assign(item="1.23E+15", review_id=7)
     file, encoding = tmp_path / "saved.csv", "cp1252" if saved_as == "semicolons" else "utf-16"
     if saved_as == "xlsx":
