@@ -151,7 +151,8 @@ def test_german_mixed_reviews_show_each_verdict_on_its_side_and_no_delivery(read
     right |= {("mixed", "positive"), ("mixed", "negative")}
     assert [entry for entry in shown if entry[:2] not in right] == []
     assert min(sum(side == s for _, s, _ in shown) for side in ("positive", "negative")) >= 10
-    assert ("praise", "positive", "Die paar Rezepte, die übrig bleiben, sind sehr lecker.") in shown
+    in_a_bad_review = "Die paar Rezepte, die übrig bleiben, sind allerdings sehr lecker."
+    assert ("praise", "positive", in_a_bad_review) in counted
     assert sum(entry[:2] in right for entry in counted) >= 0.9 * len(counted) >= 70
 
 

@@ -89,7 +89,7 @@ def test_other_products_the_seller_and_spam_are_left_out_with_a_reason(read):
 
 
 @pytest.mark.parametrize(
-    "text", ["!!!", "La chambre est très calme et le lit est confortable.", "so, " * 4000]
+    "text", ["!!!", "Chumba ni kimya sana na kitanda ni kizuri sana kwa kulala.", "so, " * 4000]
 )
 def test_a_catalogue_without_a_verdict_has_no_mentions(read, text):
     found = read(text)

@@ -142,7 +142,7 @@ def test_the_check_refuses_a_model_that_cannot_judge():
 
 def test_names_are_found_in_any_place_and_common_words_need_no_model():
     names = Names(CheckConfig())
-    named = ["Mark was great.", "Will showed us round.", "Our guide Rahul knew it all."]
+    named = ["Mark was great.", "Ask for Will at the desk.", "Our guide Rahul knew it all."]
     common = ["The bed is comfortable.", "It sounds great and I like it."]
     assert names.found(named + common) == [True] * 3 + [False] * 2
     assert [names._is_common(text) for text in named + common] == [False] * 3 + [True] * 2

@@ -106,11 +106,11 @@ def tasks(count):
 def test_a_point_is_worded_in_its_language_and_its_text_goes_as_data(
     mock, shown, holding, tmp_path
 ):
-    german = "Bei mir hält der Akku zwei volle Tage."
-    mock.reply = lambda data: {CLUMSY: f'"{WORDED}"', german: "Der Akku hält zwei volle Tage."}[
+    german = "Bei mir ist der Akku wirklich ausdauernd."
+    mock.reply = lambda data: {CLUMSY: f'"{WORDED}"', german: "Der Akku ist ausdauernd."}[
         data["review"]
     ]
-    assert (shown(CLUMSY), shown(german, "de")) == (WORDED, "Der Akku hält zwei volle Tage.")
+    assert (shown(CLUMSY), shown(german, "de")) == (WORDED, "Der Akku ist ausdauernd.")
     (system, user), (other, _) = (request["messages"] for request in mock.asked)
     assert ("battery" in system["content"], "in German" in other["content"]) == (False, True)
     assert json.loads(user["content"]) == {"review": CLUMSY}
