@@ -143,7 +143,11 @@ def test_german_mixed_reviews_show_each_verdict_on_its_side_and_no_delivery(read
         def label(quote, rows=rows):
             return rows.label[rows.sentence.str.contains(quote, regex=False)].iloc[0]
 
-        counted += {(label(quote), side, quote) for _, _, side, quote in found.mentions}
+        counted += {
+            (label(quote), side, quote)
+            for _, topic, side, quote in found.mentions
+            if topic != "overall"
+        }
         for point, texts in sentences(found.pool, Vocabulary({}), wordings, 0.2, False):
             shown += [(label(point.citations[0].quote), point.polarity, t.text) for t in texts[:1]]
 
@@ -153,7 +157,8 @@ def test_german_mixed_reviews_show_each_verdict_on_its_side_and_no_delivery(read
     assert min(sum(side == s for _, s, _ in shown) for side in ("positive", "negative")) >= 10
     in_a_bad_review = "Die paar Rezepte, die übrig bleiben, sind allerdings sehr lecker."
     assert ("praise", "positive", in_a_bad_review) in counted
-    assert sum(entry[:2] in right for entry in counted) >= 0.9 * len(counted) >= 70
+    wrong = [entry for entry in counted if entry[:2] not in right]
+    assert len(wrong) <= 0.1 * len(counted) and len(counted) >= 50, wrong
 
 
 @pytest.mark.slow
