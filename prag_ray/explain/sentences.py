@@ -29,13 +29,14 @@ def sentences(
     found: list[dict[str, Shown]] = [{} for _ in points]
     # A service quotes a point whose doubt it does not know yet.
     for show, most in ((_worded, max_doubt), (quote, math.inf)):
-        if stored_only:
-            shown: list[Shown | None] = [None] * len(asked)
-            for place, forms in enumerate(candidates):
-                with suppress(Unworded):
-                    [shown[place]] = show([forms], wordings.from_memory(), most)
-        else:
-            shown = show(candidates, wordings, most)
+        # A wording of an earlier release may lack a check that is made today.
+        due = [n for n, [p] in enumerate(candidates) if not stored_only or wordings.is_drafted(p)]
+        shown: list[Shown | None] = [None] * len(asked)
+        for place, one in zip(due, show([candidates[n] for n in due], wordings, most), strict=True):
+            shown[place] = one
+        for place in set(range(len(asked))).difference(due):
+            with suppress(Unworded):
+                [shown[place]] = show([candidates[place]], wordings.from_memory(), most)
         for (number, _), one in zip(asked, shown, strict=True):
             if one:
                 found[number].setdefault(one.text, one)

@@ -110,6 +110,9 @@ class Wordings:
     def known_doubt(self, point: Point) -> float | None:
         return self._memos["doubts"].known(self._questions([point])[0])
 
+    def is_drafted(self, point: Point) -> bool:
+        return self._memos["drafts"].known(self._questions([point])[0]) is not None
+
     def drafts(self, points: Sequence[Point]) -> list[Answer]:
         """The reader's wording of each point, unchecked."""
         asked = self._questions(points)

@@ -145,6 +145,10 @@ def test_decisions_on_format_1_hold_in_its_registered_version_a_fresh_export_and
     unpack, prag, holding
 ):
     example = unpack(1)
+    assert prag("moderate", "ws", "--to", "worded.csv", "--worded")[0] == 0
+    assert set(pd.read_parquet("ws/explanations").text.dropna()) <= set(
+        pd.read_csv("worded.csv").text
+    )
     assert prag("moderate", "ws", "--to", "sheet.csv", "--item", "alder-tent")[0] == 0
     first = prag_ray.load("ws").explain("alder-tent", user="shopper-001")
     sheet = pd.read_csv("sheet.csv", dtype=str)
