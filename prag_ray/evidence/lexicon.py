@@ -17,9 +17,10 @@ class Lexicon:
         self._entries = entries
         self.name: str = entries["name"]
         self.probes: list[str] = entries["probes"]
+        self.pattern = cache(self._pattern)
         self._english = lru_cache(maxsize=65536)(self._translated)
 
-    def pattern(self, *lists: str) -> str:
+    def _pattern(self, *lists: str) -> str:
         """Matches a whole entry of one of those lists."""
         entries = (entry for name in lists for entry in self._entries[name].split())
         return rf"\b(?:{'|'.join(entries).replace('_', ' ')})\b"
@@ -44,6 +45,11 @@ class Lexicon:
 def lexicons() -> dict[str, Lexicon]:
     entries = yaml.safe_load(Path(__file__).with_name("lexicons.yaml").read_bytes())
     return {code: Lexicon(own) for code, own in entries.items()}
+
+
+def has_rules(language: str) -> bool:
+    """Whether the cuts, the screens and the check can follow its words."""
+    return language == "en" or language in lexicons()
 
 
 def glossed(text: str, language: str) -> str:

@@ -157,8 +157,11 @@ def _screened(attempts: list[Attempt], wordings: Wordings, max_doubt: float) -> 
 
 def _needs_side(attempt: Attempt) -> bool:
     """The reader's doubt is check enough, but for a disputed complaint. So is undisputed praise."""
-    if (point := attempt.point).language != "en" or not point.rewordable:
-        return point.language != "en"
+    point = attempt.point
+    if point.language != "en":
+        return True
+    if not point.rewordable:
+        return False
     undisputed = point.polarity == "positive" and point.reviewers > 1 and not point.opposed
     return (attempt.standard.doubt is None and not undisputed) or _is_disputed(point)
 

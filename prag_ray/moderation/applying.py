@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.errors import UserError
 from prag_ray.evidence.points import Pools
 from prag_ray.moderation.decision import Decision, item_mark, mark, now
 from prag_ray.moderation.record import traced
 from prag_ray.moderation.rules import Rules
-from prag_ray.moderation.sheet import Marked
+from prag_ray.moderation.sheet import Marked, refusal
 
 #: From the weakest, among the rows of one citation.
 COUNTED = {"clear": "cleared", "approve": "approved", "edit": "edited", "hide": "hidden"}
@@ -28,7 +27,7 @@ def decisions_of(
     groups = defaultdict[tuple[str, ...], list[Marked]](list)
     for row in rows:
         if row.new_text in rules.banned:
-            raise _refusal(row, "new_text has a banned phrase")
+            raise refusal(row.where, "new_text has a banned phrase")
         groups[tuple(row.id[1:].split("-")[:2])].append(row)
     time, found = now(), []
     counts = Counter(dict.fromkeys((*COUNTED.values(), "gone", "shown_again"), 0))
@@ -51,7 +50,7 @@ def _strongest(rows: list[Marked]) -> list[Marked]:
     hides = [row for row in rows if row.decision == "hide"]
     if edits and (hides or len({row.new_text for row in edits}) > 1):
         why = "another row with the same citation is hidden, or has another new_text. Keep one"
-        raise _refusal(edits[-1], why)
+        raise refusal(edits[-1].where, why)
     return hides or [max(rows, key=lambda row: list(COUNTED).index(row.decision))]
 
 
@@ -79,7 +78,3 @@ def _keeping_edit(decision: Decision, before: Decision | None) -> Decision:
     if before and again and decision.decision in ("approve", "edit"):
         return before._replace(time=decision.time, new_text=decision.new_text or before.new_text)
     return decision
-
-
-def _refusal(row: Marked, why: str) -> UserError:
-    return UserError(f"{row.where}: {why}. Nothing has been applied.")

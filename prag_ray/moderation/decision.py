@@ -50,6 +50,10 @@ def now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+def approval_required(wanted: bool) -> Decision:
+    return Decision(now(), "approved_only", text=str(wanted).lower())
+
+
 def sentence_id(item: str, quote: str, text: str) -> str:
     return f"s{item_mark(item)}-{mark(quote)}-{mark(text)}"
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import Damaged, UserError
-from prag_ray.moderation.decision import DECISIONS, Decision, now, plain
+from prag_ray.moderation.decision import DECISIONS, Decision, approval_required, now, plain
 from prag_ray.moderation.rules import Rules
 
 FOLDER = "decisions"
@@ -68,7 +68,7 @@ class Record:
 
     def require_approval(self, wanted: bool) -> None:
         if Record(self._root).rules().approved_only != wanted:
-            self.add([Decision(now(), "approved_only", text=str(wanted).lower())])
+            self.add([approval_required(wanted)])
 
     def copy_to(self, root: Location) -> None:
         for name in _sizes(self._root):

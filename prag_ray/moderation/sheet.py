@@ -105,6 +105,10 @@ def read_banned(source: Source) -> list[str]:
     return list(phrases)
 
 
+def refusal(where: str, why: str) -> UserError:
+    return UserError(f"{where}: {why}. Nothing has been applied.")
+
+
 def _tidy(cell: str) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unescaped(cell)).strip()
 
@@ -118,17 +122,14 @@ def _is_rewritten(cells: dict[str, str]) -> bool:
 def _marked(where: str, cells: dict[str, str]) -> Marked:
     said, text, new = cells["decision"].lower(), cells["text"], cells.get("new_text", "")
 
-    def refuse(why: str) -> UserError:
-        return UserError(f"{where}: {why}. Nothing has been applied.")
-
     if not (verb := _VERBS.get(said or ("edit" if new else "approve"))):
-        raise refuse(f"'{said[:40]}' is no decision. Write approve, hide or clear")
+        raise refusal(where, f"'{said[:40]}' is no decision. Write approve, hide or clear")
     if not (found := ID.fullmatch(cells["id"].lower())):
-        raise refuse("its id is missing or changed. Copy the row from a new export")
+        raise refusal(where, "its id is missing or changed. Copy the row from a new export")
     if new and verb in ("hide", "clear"):
-        raise refuse(f"it has both '{verb}' and a new_text. Empty one of them")
+        raise refusal(where, f"it has both '{verb}' and a new_text. Empty one of them")
     if (verb == "edit" or new) and not (plain(new).strip() and len(new) <= MAX_TEXT):
-        raise refuse(f"new_text must be a sentence of at most {MAX_TEXT} characters")
+        raise refusal(where, f"new_text must be a sentence of at most {MAX_TEXT} characters")
     if verb == "approve" and not new and mark(text) != found[3]:
-        raise refuse("its text is not as exported. Write a new one in the column new_text")
+        raise refusal(where, "its text is not as exported. Write a new one in the column new_text")
     return Marked(where, found[0], "edit" if new else verb, text, new, cells)

@@ -14,7 +14,7 @@ from prag_ray.encode.config import Device
 from prag_ray.encode.pretrained import contents, identity
 from prag_ray.encode.warm import warm
 from prag_ray.evidence.citation import Citation
-from prag_ray.evidence.lexicon import lexicons
+from prag_ray.evidence.lexicon import has_rules, lexicons
 from prag_ray.evidence.points import Point
 from prag_ray.retrieve.vocabulary import words
 from prag_ray.wording.check import Check
@@ -74,7 +74,7 @@ class Wordings:
         return config.max_hesitation if config.enabled and self._adapter else None
 
     def can_word(self, point: Point) -> bool:
-        return tasks.speaks(point.language) if self.server else point.rewordable
+        return has_rules(point.language) if self.server else point.rewordable
 
     def doubts(self, points: Sequence[Point]) -> list[float]:
         """The chance that the reader would decline each point. Only a tuned one has learned to."""

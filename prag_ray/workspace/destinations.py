@@ -69,19 +69,18 @@ def check_destination(
     return destination
 
 
-def check_new_csv(given: Location, flag: str) -> Location:
+def check_new_csv(given: Location, flag: str, or_xlsx: bool = False) -> Location:
     """For a file that people will fill in."""
-    if given.resolved().exists() or not is_csv(given):
-        raise UserError(f"{flag} {given}: give a new file that ends in .csv, so no work is lost.")
+    if given.resolved().exists() or not (is_csv(given) or (or_xlsx and is_xlsx(given))):
+        endings = ".csv or .xlsx" if or_xlsx else ".csv"
+        raise UserError(
+            f"{flag} {given}: give a new file that ends in {endings}, so no work is lost."
+        )
     return check_destination(given, flag=flag)
 
 
 def check_new_sheet(given: Location) -> Location:
-    if given.resolved().exists() or not (is_csv(given) or is_xlsx(given)):
-        raise UserError(
-            f"--to {given}: give a new file that ends in .csv or .xlsx, so no work is lost."
-        )
-    return check_destination(given)
+    return check_new_csv(given, "--to", or_xlsx=True)
 
 
 def _is_reserved(place: Location) -> bool:

@@ -8,7 +8,7 @@ from prag_ray.data.read.source import Source
 from prag_ray.errors import UserError
 from prag_ray.evidence.points import Pools
 from prag_ray.moderation.applying import decisions_of
-from prag_ray.moderation.decision import Decision, now
+from prag_ray.moderation.decision import Decision, approval_required, now
 from prag_ray.moderation.record import Record
 from prag_ray.moderation.rules import Banned
 from prag_ray.moderation.sheet import read_banned, read_sheet
@@ -49,6 +49,6 @@ def apply(
         counts.update(tally)
         decisions += found
     if (wanted := model.settings.moderation.approved_only) not in (None, rules.approved_only):
-        decisions.append(Decision(now(), "approved_only", text=str(wanted).lower()))
+        decisions.append(approval_required(wanted))
     record.add(decisions)
     return dict(counts)

@@ -3,6 +3,7 @@
 import re
 
 from prag_ray.data.reviews.passages import readable
+from prag_ray.evidence.lexicon import has_rules
 from prag_ray.evidence.mentions import foreign
 
 _VERB = (
@@ -60,13 +61,14 @@ _FRAME = re.compile(
 
 def clauses(sentence: str, language: str = "en") -> list[tuple[int, int]]:
     """The `start, end` of each, without the words that join them."""
-    if language != "en":
-        return foreign.clauses(sentence, language)
+    english = language == "en"
+    if not has_rules(language):
+        return [(0, len(sentence))]
     masked = re.sub(r"&#?\w+;|\([^()]*\)", lambda found: "x" * len(found[0]), sentence)
     spans, start = [], 0
-    for seam in _SEAM.finditer(masked):
+    for seam in (_SEAM if english else foreign.seams(language)).finditer(masked):
         left, right = masked[start : seam.start()], masked[seam.end() :]
-        if _has_word(left) and _has_word(right) and _parts(seam, left, right):
+        if _parts(seam, left, right) if english else foreign.parts(language, seam, left, right):
             spans.append((start, seam.start()))
             start = seam.end()
     return [*spans, (start, len(sentence))]
@@ -91,6 +93,8 @@ def has_subject(claim: str) -> bool:
 
 
 def _parts(seam: re.Match[str], left: str, right: str) -> bool:
+    if not (_has_word(left) and _has_word(right)):
+        return False
     if seam["hard"]:
         if "but" in seam[0].lower():
             return not (_IDIOM.search(left) or _LIMIT.match(right))

@@ -1,9 +1,10 @@
-"""Cuts a sentence that is not English into clauses, and makes a claim of one."""
+"""Where a sentence that is not English is cut, and the claim that a clause makes."""
 
 import re
+from functools import cache
 
 from prag_ray.data.reviews.passages import readable
-from prag_ray.evidence.lexicon import Lexicon, lexicons
+from prag_ray.evidence.lexicon import lexicons
 
 _BREAK = r"\s*(?:;(?=\s)|\.{3,}|…|\s-+\s|[–—])\s*"
 #: Tells a German article from a relative pronoun.
@@ -11,22 +12,13 @@ _NOUN = re.compile(r"\w+ (?:(?!d(?:e[nmr]|ie|as) |k?ein|viel)\w+ )?[A-ZÄÖÜ][\
 SHORT = range(2, 5)  # words of a phrase such as "buen servicio"
 
 
-def clauses(sentence: str, language: str) -> list[tuple[int, int]]:
-    """The `start, end` of each. In a language without a lexicon, the sentence stays whole."""
-    spans, start = [], 0
-    if lexicon := lexicons().get(language):
-        masked = re.sub(r"&#?\w+;|\([^()]*\)", lambda found: "x" * len(found[0]), sentence)
-        turn, both = lexicon.pattern("turns"), lexicon.pattern("and")
-        seams = re.compile(
-            rf"(?P<hard>{_BREAK}|[,\s]+{turn}[,\s]+)|,\s*(?:{both}\s+)?(?!\d)|\s+{both}\s+", re.I
-        )
-        for seam in seams.finditer(masked):
-            left, right = masked[start : seam.start()], masked[seam.end() :]
-            following = seams.split(right, maxsplit=1)[0]
-            if _parts(seam, left, following, lexicon, language):
-                spans.append((start, seam.start()))
-                start = seam.end()
-    return [*spans, (start, len(sentence))]
+@cache
+def seams(language: str) -> re.Pattern[str]:
+    """Where a sentence may be cut, in a language that has a lexicon."""
+    turn, both = (lexicons()[language].pattern(name) for name in ("turns", "and"))
+    return re.compile(
+        rf"(?P<hard>{_BREAK}|[,\s]+{turn}[,\s]+)|,\s*(?:{both}\s+)?(?!\d)|\s+{both}\s+", re.I
+    )
 
 
 def claim(quote: str, language: str) -> str:
@@ -40,7 +32,8 @@ def claim(quote: str, language: str) -> str:
     return text[:1].upper() + text[1:] + ("" if re.search(r"[.!?][\"”»')]?$", text) else ".")
 
 
-def _parts(seam: re.Match[str], left: str, right: str, lexicon: Lexicon, language: str) -> bool:
+def parts(language: str, seam: re.Match[str], left: str, rest: str) -> bool:
+    lexicon, right = lexicons()[language], seams(language).split(rest, maxsplit=1)[0]
     before, after = len(left.split()), len(right.split())
     if seam["hard"]:
         # In "Die Rezepte sind aber lecker" and "Le service est cependant lent", it is no turn.

@@ -14,7 +14,7 @@ from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import encoded_apart, vector_column
 from prag_ray.evidence import screen
 from prag_ray.evidence.languages import JUDGED, language_of, main_language
-from prag_ray.evidence.lexicon import lexicons
+from prag_ray.evidence.lexicon import has_rules
 from prag_ray.evidence.mentions.clauses import clauses
 from prag_ray.evidence.mentions.tagger import DIMENSIONS, KINDS, Taggers, as_read, tags
 
@@ -119,7 +119,7 @@ def _cut(passage: dict[str, Any], spoken: str) -> list[dict[str, Any]]:
 def _unreadable(text: str, language: str) -> str | None:
     if text.rstrip("!. ").endswith(("?", "？")):
         return "question"
-    spaced = language == "en" or language in lexicons()
+    spaced = has_rules(language)
     fits = 0 < len(text.split()) <= MAX_WORDS if spaced else len(text) < screen.UNSPACED.stop
     return None if fits else "too short or long"
 

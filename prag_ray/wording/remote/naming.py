@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from prag_ray.evidence import screen
 from prag_ray.evidence.languages import main_language
+from prag_ray.evidence.lexicon import has_rules
 from prag_ray.evidence.mentions.finder import Finder
 from prag_ray.evidence.mentions.tagger import Taggers
 from prag_ray.evidence.topics.discovery import probes
@@ -28,7 +29,7 @@ def named(
     """In the language of most of the sample."""
     found = finder.judged(sample, ratings)
     found = found.filter(pc.field("dropped").is_null() & pc.field("flaw").is_null())
-    if not tasks.speaks(language := main_language(found["language"].to_pylist())):
+    if not has_rules(language := main_language(found["language"].to_pylist())):
         return finder
     found = found.sort_by([("quality", "descending"), ("quote", "ascending")])
     topics = list(finder.topics.topics)

@@ -27,11 +27,6 @@ _NAME = (
 _WHAT = {"positive": "what is good", "negative": "what is bad"}
 
 
-def speaks(language: str) -> bool:
-    """Only where the check can follow."""
-    return language == "en" or language in lexicons()
-
-
 def word(server: Server, points: Sequence[Point]) -> list[Answer]:
     tasks = [
         Task.of(
