@@ -24,7 +24,7 @@ from prag_ray.metrics.intervals import mean_interval
 from prag_ray.retrieve.vocabulary import Vocabulary
 from prag_ray.runtime.run import Run
 from prag_ray.stages.embed import embed
-from prag_ray.stages.ingest import ingest
+from prag_ray.stages.ingest.stage import ingest
 from prag_ray.stages.train import EVIDENCE
 from prag_ray.workspace.explainer import StoredWordings
 from prag_ray.workspace.inputs import Given

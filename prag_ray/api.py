@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -33,7 +33,8 @@ def run(
     test_events: Table | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    where: str | Sequence[str] = (),
     encoding: str = "utf-8",
     trust_pickle: bool = False,
     register: str | None = None,
@@ -42,6 +43,7 @@ def run(
     from prag_ray.runtime import forking
 
     forking.prepare("whole_run")
+    from prag_ray.data.read.columns import SEVERAL
     from prag_ray.data.read.frames import write_frame
     from prag_ray.data.read.source import Source
     from prag_ray.data.storage.location import Location
@@ -50,17 +52,20 @@ def run(
     from prag_ray.workspace.inputs import Given
     from prag_ray.workspace.workspace import Workspace
 
+    roles = {r: n if isinstance(n, str) else SEVERAL.join(n) for r, n in (columns or {}).items()}
+
     def source(name: str, table: Table | None) -> Source | None:
         if table is None or isinstance(table, str | os.PathLike):
-            return Source(str(table), dict(columns or {}), encoding) if table else None
+            return Source(str(table), roles, encoding) if table else None
         write_frame(table, name, folder := Location.of(scratch) / name)
-        return Source(folder.uri, dict(columns or {}), label=name)
+        return Source(folder.uri, roles, label=name)
 
     with ExitStack() as ending:
         ending.callback(forking.dismiss)
         scratch = ending.enter_context(tempfile.TemporaryDirectory())
         tables = map(source, Given._fields, (reviews, items, events, test_events))
-        given, preset = Given(*tables).together(trust_pickle), str(config) if config else None
+        given = Given(*tables).together(trust_pickle, [where] if isinstance(where, str) else where)
+        preset = str(config) if config else None
         with Run.on(Workspace(workspace), preset, dict(settings or {})) as work:
             run_all(work, given, register)
     return load(workspace)

@@ -23,6 +23,7 @@ from prag_ray.cli.options import (
     Reviews,
     TestEvents,
     TrustPickle,
+    Where,
 )
 from prag_ray.errors import UserError, explained
 from prag_ray.runtime import forking
@@ -69,6 +70,7 @@ def run(
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     trust_pickle: TrustPickle = False,
+    where: Where = None,
     name: Annotated[
         str | None,
         Option("--register", metavar="NAME[@ALIAS]", help="Put the model in MLflow's registry."),
@@ -81,7 +83,9 @@ def run(
     from prag_ray.cli.show import show_examples
     from prag_ray.stages.whole_run import run_all
 
-    given = options.given((reviews, items, events, test_events), columns, encoding, trust_pickle)
+    given = options.given(
+        (reviews, items, events, test_events), columns, encoding, trust_pickle, where
+    )
     with options.running(folder, config, changes) as work:
         run_all(work, given, name)
     show_examples(work.workspace, folder)
@@ -97,13 +101,27 @@ def ingest(
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     trust_pickle: TrustPickle = False,
+    where: Where = None,
+    dry: Annotated[
+        bool, Option("--dry-run", help="Show how the files would be read, and write nothing.")
+    ] = False,
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
     """Read and split reviews and events, and read titles."""
-    from prag_ray.stages.ingest import ingest
+    from prag_ray.stages.ingest.stage import ingest
 
-    given = options.given((reviews, items, events, test_events), columns, encoding, trust_pickle)
+    given = options.given(
+        (reviews, items, events, test_events), columns, encoding, trust_pickle, where
+    )
+    if dry:
+        from prag_ray.cli.show import show_rows
+        from prag_ray.stages.ingest.dry_run import dry_run
+        from prag_ray.workspace.workspace import Workspace
+
+        dry_run(Workspace(folder), given, config, options.settings(changes), show_rows)
+        print("A dry run: nothing was written.")
+        return
     with options.running(folder, config, changes) as work:
         ingest(work, given)
 

@@ -36,6 +36,10 @@ Columns = Annotated[
     list[str] | None,
     Option("--column", metavar="ROLE=NAME", help="Name a column, as in rating=stars."),
 ]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="CONDITION", help="Read only such rows, as in language=en or date>=2024-01-01."),
+]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of text files.")]
 Language = Annotated[
     str | None, Option(metavar="CODE", help="Only sentences written in it, as in de.")
@@ -48,7 +52,7 @@ TrustPickle = Annotated[
 def source(file: str | None, columns: list[str] | None, encoding: str) -> "Source | None":
     from prag_ray.data.read.source import Source
 
-    return Source(file, _assignments("--column", columns), encoding) if file else None
+    return Source(file, _roles(columns), encoding) if file else None
 
 
 def named_sources(
@@ -56,18 +60,24 @@ def named_sources(
 ) -> dict[str, "Source"]:
     from prag_ray.data.read.source import Source
 
-    files, roles = _assignments("--add", named), _assignments("--column", columns)
+    files, roles = _assignments("--add", named), _roles(columns)
     if not all(files.values()):
         raise UserError("--add: no file. Write --add NAME=FILE.")
     return {name: Source(file, roles, encoding, len(files) > 1) for name, file in files.items()}
 
 
 def given(
-    files: Iterable[str | None], columns: list[str] | None, encoding: str, trust_pickle: bool
+    files: Iterable[str | None],
+    columns: list[str] | None,
+    encoding: str,
+    trust_pickle: bool,
+    where: list[str] | None,
 ) -> "Given":
     from prag_ray.workspace.inputs import Given
 
-    return Given(*(source(file, columns, encoding) for file in files)).together(trust_pickle)
+    return Given(*(source(file, columns, encoding) for file in files)).together(
+        trust_pickle, where or ()
+    )
 
 
 def language(tag: str | None) -> str | None:
@@ -98,6 +108,17 @@ def reading(folder: str, config: str | None, changes: list[str] | None) -> Itera
 
     with Run.reading(Workspace(folder), config, settings(changes)) as run:
         yield run
+
+
+def _roles(columns: list[str] | None) -> dict[str, str]:
+    """Only a text may have several columns."""
+    from prag_ray.data.read.columns import SEVERAL
+
+    roles = _assignments("--column", columns)
+    texts = (_assignments("--column", [text]).get("text") for text in columns or ())
+    if roles.get("text"):
+        roles["text"] = SEVERAL.join(dict.fromkeys(filter(None, texts)))
+    return roles
 
 
 def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:

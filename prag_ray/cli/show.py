@@ -5,6 +5,7 @@ import shlex
 import textwrap
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 from rich.console import Console
 
@@ -15,6 +16,7 @@ from prag_ray.workspace.workspace import Workspace
 
 EXAMPLES = 5
 SESSIONS = 2
+CELL = 80  # characters that a dry run shows
 CITATIONS = 3
 TOPICS = 3  # on each side of a summary that is not shown whole
 
@@ -92,6 +94,17 @@ def show_examples(workspace: Workspace, folder: str) -> None:
     print(f"Report: {root / 'report.html'}")
     for command in commands:
         print(f"Try: prag {_CONTROL.sub(' ', shlex.join(command))}")
+
+
+def show_rows(name: str, table: pa.Table) -> None:
+    _line(f"The first {name}, as read:", 0, "bold")
+    for row in table.slice(0, EXAMPLES).to_pylist():
+        cells = (
+            f"{k}={str(v)[:CELL]}{'…' * (len(str(v)) > CELL)}"
+            for k, v in row.items()
+            if v not in (None, "")
+        )
+        _line(" | ".join(cells), 2)
 
 
 def show_tables(tables: list[Table]) -> None:

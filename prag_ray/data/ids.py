@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from prag_ray.data.cells.identities import canonical
 from prag_ray.data.storage.location import Location
 
 UNKNOWN = -1
@@ -25,6 +26,9 @@ class Ids:
     def __getitem__(self, code: int) -> str:
         return self._ids[code].as_py()
 
+    def __contains__(self, id_: object) -> bool:
+        return isinstance(id_, str) and self._place(id_) != UNKNOWN
+
     def codes(self, ids: Iterable[str | None]) -> np.ndarray:
         """The code of each id, or `UNKNOWN`."""
         ids = list(ids)
@@ -32,5 +36,9 @@ class Ids:
         return np.array([UNKNOWN if id_ is None else known[id_] for id_ in ids], np.int64)
 
     def _code(self, id_: str) -> int:
+        code = self._place(id_)
+        return self._place(canonical(id_)) if code == UNKNOWN else code
+
+    def _place(self, id_: str) -> int:
         code = bisect_left(self, id_)
         return code if code < len(self) and self[code] == id_ else UNKNOWN

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.data.reviews.passages import readable, spans
+from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TRAIN
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.encoder import Encoder, unit
@@ -27,12 +28,11 @@ def embedded(
     corpus: Corpus, rows: np.ndarray, encoder: Encoder, unread: Sequence[int] = ()
 ) -> pa.Table:
     """The passages of those reviews, with vectors. An `unread` one counts as having no text."""
-    reviews = zip(rows, corpus.values("review_id", rows), corpus.texts(rows), strict=True)
-    found = [
-        {"row": row, "review_id": review_id, "start": start, "end": end, "quote": text[start:end]}
-        for row, review_id, text in reviews
-        for start, end in ([(0, 0)] if row in unread else spans(text) or [(0, len(text))])
-    ]
+    found: list[dict[str, Any]] = []
+    for row, review in zip(rows, corpus.take(rows).to_pylist(), strict=True):
+        text, own = review["text"], {"row": row, "review_id": review["review_id"]}
+        spans = [(0, 0)] if row in unread else corpus.passages(review) or [(0, len(text))]
+        found += [own | {"start": a, "end": b, "quote": text[a:b]} for a, b in spans]
     passages = pa.Table.from_pylist(found, _PASSAGES)
     texts = [readable(passage["quote"]) for passage in found]
     vectors = encoded_apart(encoder, texts, corpus.part[passages["row"].to_numpy()])

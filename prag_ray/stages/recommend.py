@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.events.parsing import codes, read_events
+from prag_ray.data.cells.ids import Known
+from prag_ray.data.events.parsing import read_events
+from prag_ray.data.events.visits import codes
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews import pairs
 from prag_ray.data.storage.location import Location, shard_file
@@ -34,10 +36,18 @@ def recommend_file(
     language: str | None = None,
 ) -> None:
     settings, said = run.settings, dict[str, str]()
-    reading = settings.data.dates, settings.events.idle_minutes
+    reading = [settings.data.model_dump(), settings.events.model_dump()]
 
     def answer(models: Mapping[str, Snapshot], out: Location) -> Iterator[pa.RecordBatch]:
-        events, _ = read_events(source, *reading, source.refuse, asking=True)
+        model, last = models["recommender"], run.workspace.stages.get("events", {"counts": {}})
+        known = Known((), model.log.items, (), last["counts"].get("nobody", ()), model.parents())
+        events, read = read_events(
+            source, settings.data, settings.events, source.refuse, known, asking=True
+        )
+        for warning in read["warnings"]:
+            run.say("warning", warning)
+        if read["left_out"]:
+            run.say("recommend", f"{read['left_out']:,} rows name nobody, and are left out")
         stored, sessions = StoredRecommender.of(models["recommender"]), codes(events["session"])
         said["recommend"] = (
             f"{sessions[-1] + 1:,} sessions, by {stored.model}; written to {destination}"

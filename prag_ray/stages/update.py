@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from prag_ray.data.cells.ids import Known
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.corpus import Corpus
@@ -23,7 +24,8 @@ from prag_ray.stages.clauses import tag_clauses
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import evaluate
 from prag_ray.stages.explain import explain_test_pairs
-from prag_ray.stages.ingest import list_items, set_aside
+from prag_ray.stages.ingest.notes import set_aside
+from prag_ray.stages.ingest.stage import list_items
 from prag_ray.stages.points import find_points
 from prag_ray.stages.report import report
 from prag_ray.stages.summaries import write_summaries
@@ -126,8 +128,10 @@ def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Corpus
     config = run.settings.data.model_copy(
         update={"split": "none", "scale": run.snapshot.corpus.scale}
     )
-    counts = write_corpus(source, config, run.settings.seed, scratch, erased, may_be_erased=True)
-    had_users = "user" in run.workspace.stages["ingest"]["counts"]["columns"]
+    old, last = run.snapshot.corpus, run.workspace.stages["ingest"]["counts"]
+    known = Known(old.users, old.items, old, last.get("nobody", ()), run.snapshot.parents())
+    counts = write_corpus(source, config, run.settings.seed, scratch, erased, (), True, known)
+    had_users = "user" in last["columns"]
     if had_users and counts["reviews"] and "user" not in counts["columns"]:
         raise UserError(
             f"{source}: no column 'user', which the workspace's reviews have. "

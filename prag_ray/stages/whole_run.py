@@ -15,7 +15,7 @@ from prag_ray.runtime.schedule import side_by_side
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import join_metrics, scoring
 from prag_ray.stages.explain import explain_test_pairs
-from prag_ray.stages.ingest import ingest
+from prag_ray.stages.ingest.stage import ingest
 from prag_ray.stages.report import report
 from prag_ray.stages.summaries import write_summaries
 from prag_ray.stages.train import training

@@ -1,6 +1,6 @@
 """The files that a stage reads. A file that is not given is the one that it last read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -17,10 +17,17 @@ class Given(NamedTuple):
     events: Source | None = None
     test_events: Source | None = None
 
-    def together(self, trust_pickle: bool) -> "Given":
+    def together(self, trust_pickle: bool, where: Sequence[str] = ()) -> "Given":
         """With the flags that they share."""
-        shared = sum(map(bool, self)) > 1
-        return Given(*(s and replace(s, shared=shared, trust_pickle=trust_pickle) for s in self))
+        if where and not any(self):
+            raise UserError("--where chooses a file's rows. Give the file again beside it.")
+        shared, chosen = sum(map(bool, self)) > 1, list(where)
+        return Given(
+            *(
+                s and replace(s, shared=shared, trust_pickle=trust_pickle, where=chosen)
+                for s in self
+            )
+        )
 
 
 class Inputs:

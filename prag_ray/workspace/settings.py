@@ -16,7 +16,7 @@ from prag_ray.baselines.config import (
     PretrainedConfig,
     RecurrentConfig,
 )
-from prag_ray.data.config import Config, DataConfig, EventsConfig, Share
+from prag_ray.data.config import AS_TYPED, Config, DataConfig, EventsConfig, Share
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
 from prag_ray.evidence.config import PointsConfig, TopicsConfig
@@ -126,7 +126,7 @@ def names_a_model(name: str, value: Any) -> bool:
 
 def parse_value(name: str, text: str) -> Any:
     """The value in `--set name=text`. A setting that holds text takes it as typed."""
-    if isinstance(Settings().flat().get(name), str):
+    if isinstance(Settings().flat().get(name), str) or name in AS_TYPED:
         return text
     if name == "remote.model" and text not in ("", "null"):
         return text
@@ -158,7 +158,7 @@ def _read(config: str) -> Mapping[str, Any]:
 def _flatten(values: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in values.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and name not in AS_TYPED:
             flat |= {f"{name}.{key}": inner for key, inner in value.items()}
         else:
             flat[str(name)] = value

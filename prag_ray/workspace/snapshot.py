@@ -126,6 +126,11 @@ class Snapshot:
     def log(self) -> EventLog:
         return EventLog(self.folder("events"))
 
+    def parents(self) -> dict[str, str]:
+        """Each variant's product, by the catalogue."""
+        files = [self.folder(s) / "parents.json" for s in ("items", "titles") if s in self.stages]
+        return next((file.read_json() for file in reversed(files) if file.exists()), {})
+
     def titles(self) -> dict[str, str | None]:
         table = (self.folder("items") / "items" / shard_file(0)).read_table().to_pydict()
         return dict(zip(table["item"], table["title"], strict=True))

@@ -9,7 +9,7 @@ from prag_ray import UserError
 from prag_ray.data.read.source import Source
 from prag_ray.data.read.times import Clock
 from prag_ray.runtime.run import Run
-from prag_ray.stages.ingest import ingest
+from prag_ray.stages.ingest.stage import ingest
 from prag_ray.workspace.inputs import Given
 from prag_ray.workspace.workspace import Workspace
 
@@ -41,7 +41,7 @@ def read(tmp_path, monkeypatch):
 
 def sessions(rows, split=None):
     found = {}
-    for session, item, _, part in rows:
+    for session, item, _, part, *_ in rows:
         if split in (None, part):
             found.setdefault(session, []).append(item)
     return found

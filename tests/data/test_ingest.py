@@ -96,6 +96,7 @@ def test_ids_and_text_arrive_unchanged(read):
         ("a.parquet", as_parquet()),
         ("a.csv", "\ufeff" + as_csv().replace("\n", "\r\n")),
         ("a.tsv", as_csv(delimiter="\t")),
+        ("a.tsv", as_csv(delimiter="\t").encode("utf-16")),
         ("a.csv", as_csv([(u, i, f"{r},0", t) for u, i, r, t in ROWS], delimiter=";")),
         ("a.csv", as_csv([(f" {u} ", i, f"{r}.0 out of 5 stars", t) for u, i, r, t in ROWS])),
         ("a.csv", as_csv([(u, i, f"{r}.00E+00", t) for u, i, r, t in ROWS])),
@@ -128,11 +129,11 @@ def test_a_named_encoding_and_column(read):
 
 
 def test_bad_rows_are_counted_and_kept(read):
-    bad = [("", "a", 5, "A"), ("u", "a", "-", "B"), ("u", "a", 5, " "), ("u", "a", 50, "D")]
+    bad = [("u", "", 5, "A"), ("u", "a", "-", "B"), ("u", "a", 5, " "), ("u", "a", 50, "D")]
     counts, reviews, out = read(as_csv([*ROWS, *bad, ROWS[0], ("u", "a", 5, "E", "extra")]))
     assert reviews == read(as_csv())[1]
     assert counts["rejected"] == {
-        "no user": 1,
+        "no item": 1,
         "rating is not a number": 1,
         "no text": 1,
         "rating is outside 1 to 5": 1,
@@ -165,12 +166,14 @@ def test_broken_json_lines_are_counted(read):
         ("a.json", as_array()[:-30], "cannot be read"),
         ("a.json", json.dumps({"item": {"0": "a"}, "text": {"0": "b"}}), "whole column"),
         ("a.csv", "x" * 5_000_000, "over 4,000,000 bytes"),
-        ("a.csv", as_csv().encode("utf-16"), "--encoding"),
+        ("a.csv", as_csv().encode("cp1252", "replace"), "--encoding"),
         ("a.json.gz", gzip.compress(as_amazon().encode())[:-30], "cannot be read"),
         ("a.parquet", as_parquet()[:-30], "cannot be read"),
         ("a.json", "[\n1\n]", "JSON object"),
+        ("a.txt", as_amazon(), "End its name with .jsonl"),
+        ("a.csv", "7,12,4,Warm.\n", "first line is no header"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_an_unusable_file_gets_a_message(read, name, content, message):
     with pytest.raises(UserError, match=message) as raised:
@@ -268,7 +271,7 @@ WRITERS = {
 
 @settings(max_examples=30)
 @given(
-    st.sets(st.tuples(CELL | st.sampled_from(IDS), CELL, st.just(4), CELL), min_size=1, max_size=6),
+    st.sets(st.tuples(CELL, CELL | st.sampled_from(IDS), st.just(4), CELL), min_size=1, max_size=6),
     st.sampled_from(list(WRITERS)),
 )
 def test_any_cells_come_back_from_any_format(read, rows, name):

@@ -40,6 +40,8 @@ def test_spans_are_ordered_trimmed_slices(text):
         ("😀 Nice. Nice.", ["😀 Nice.", "Nice."]),
         ("Pros:\n+ cheap\n2. loud<br />-5 is cold", ["Pros:", "cheap", "loud", "-5 is cold"]),
         ("... !!", []),
+        ('<h2 id=a>Loud</h2><a href="a.b/c. D">Big</a> lid.', ["Loud", "Big</a> lid."]),
+        ("Good if a<b and c>d. It is…Read more", ["Good if a<b and c>d.", "It is…"]),
     ],
 )
 def test_passages(text, passages):
@@ -47,4 +49,5 @@ def test_passages(text, passages):
 
 
 def test_readable():
+    assert readable("**Very** good, not sh** or f**k") == "Very good, not sh** or f**k"
     assert readable("A  <b>12&#34;</b> amp &amp;amp; R&B&copy") == 'A 12" amp & R&B&copy'

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from prag_ray import UserError
-from prag_ray.data.config import DataConfig
+from prag_ray.data.config import DataConfig, EventsConfig
 from prag_ray.data.events.parsing import read_events
 from prag_ray.data.items.titles import read_titles
 from prag_ray.data.read.frames import write_frame
@@ -109,7 +109,7 @@ LOGS = {
 @pytest.mark.parametrize("name", LOGS)
 def test_events(saved, name):
     source = saved(name, "\n".join(LOGS[name]))
-    events = read_events(source, "auto", 30, source.refuse).table.to_pydict()
+    events = read_events(source, DataConfig(), EventsConfig(), source.refuse).table.to_pydict()
     assert events["item"] == (["97", "98"] if name == "yoochoose.dat" else ["a", "b"])
     assert events["time"] == [(DAY + 5) * 1000, (DAY + 9) * 1000]
     assert len(set(events["session"])) == 1

@@ -13,7 +13,7 @@ from prag_ray.data.sample import phrases
 from prag_ray.explain.explanation import Request
 from prag_ray.runtime.run import Run
 from prag_ray.stages.embed import embed
-from prag_ray.stages.ingest import ingest
+from prag_ray.stages.ingest.stage import ingest
 from prag_ray.stages.train import EVIDENCE
 from prag_ray.workspace.explainer import load_explainer
 from prag_ray.workspace.inputs import Given

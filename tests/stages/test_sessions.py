@@ -14,7 +14,7 @@ from prag_ray.runtime.training import train_stages
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
 from prag_ray.stages.gru4rec import GRU4REC
-from prag_ray.stages.ingest import ingest
+from prag_ray.stages.ingest.stage import ingest
 from prag_ray.workspace.inputs import Given
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot

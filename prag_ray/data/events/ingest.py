@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prag_ray.data.config import EventsConfig
-from prag_ray.data.events.parsing import codes
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.data.events.visits import codes
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
@@ -42,13 +42,15 @@ def write_log(
     if not (_company(train["session"]) > 1).any():
         causes = "".join(f"; {count:,} dropped: {reason}" for reason, count in dropped.items())
         raise UserError(
-            f"No training session has two events{causes}. Check the column of sessions."
+            f"No training session has two events{causes}. Name the column of sessions with "
+            "--column session=NAME or, where users are cut when idle, raise events.idle_minutes."
         )
     items = pc.unique(events["item"]).sort()
     tests = events.slice(0, 0) if tests is None else _oldest_first(tests)
     known = np.asarray(pc.is_in(tests["item"], items))
     tests = without_lone(keep(tests, known, "test item unseen in training"))
 
+    columns = [name for name in ("user", "type") if name in events.column_names]
     tables = {TRAIN: train, VALID: valid, TEST: tests}
     lengths = {code: np.bincount(codes(table["session"])) for code, table in tables.items()}
     every = np.concatenate([pc.index_in(t["item"], items).to_numpy() for t in tables.values()])
@@ -60,7 +62,7 @@ def write_log(
     (out / "index.safetensors").write_arrays(index)
     (out / "items.parquet").write_table(pa.table({"item": items}))
     for code, table in tables.items():
-        (out / "events" / shard_file(code)).write_table(_published(table, SPLITS[code]))
+        (out / "events" / shard_file(code)).write_table(_published(table, SPLITS[code], columns))
     return {
         "events": len(every),
         "sessions": len(sessions),
@@ -93,12 +95,18 @@ def _cut(events: pa.Table) -> tuple[pa.Table, pa.Table]:
     return events.slice(0, rows), events.slice(rows)
 
 
-def _published(events: pa.Table, split: str) -> pa.Table:
+def _published(events: pa.Table, split: str, columns: list[str]) -> pa.Table:
+    def optional(name: str) -> pa.Array:
+        if name not in events.column_names:
+            return pa.nulls(len(events), pa.string())
+        return pc.if_else(pc.equal(events[name], ""), None, events[name]).cast(pa.string())
+
     return pa.table(
         {
             "session": events["session"].cast(pa.string()),
             "item": events["item"].cast(pa.string()),
             "time": pa.array(events["time"].to_numpy().astype("datetime64[ms]")),
             "split": pa.repeat(split, len(events)),
+            **{name: optional(name) for name in columns},
         }
     )

@@ -1,88 +1,263 @@
 """Reads a log of events into sessions, each in the order of its times."""
 
 import json
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prag_ray.data.cells.identities import Identities, mapped
+from prag_ray.data.cells.ids import Items, Known, People, first_given, flag
+from prag_ray.data.cells.moments import choose_moment
+from prag_ray.data.cells.rows import UNCHOSEN, Batch, Rows
+from prag_ray.data.conditions import amount
+from prag_ray.data.config import DataConfig, EventsConfig
+from prag_ray.data.events import visits
+from prag_ray.data.events.types import BLANK, IGNORE, MAX_TYPES, Types, usual_kind
+from prag_ray.data.read.columns import SEVERAL, plain
 from prag_ray.data.read.source import Source
 from prag_ray.data.read.streams import Reject
 from prag_ray.data.read.times import Clock
-from prag_ray.data.storage.tables import text_of
 from prag_ray.errors import UserError
 
-_ROLES = ("session", "user", "item", "time")
+CANCELLED = "cancelled or returned"
+NOBODY = "names nobody"
+NO_INTEREST = "type shows no interest"
 
 
 class Events(NamedTuple):
-    """`table` has `session`, `item`, `time` (ms) and perhaps `user`, a session at a time.
+    """`table` has `session`, `item`, `time` (ms) and perhaps `user` and `type`.
 
-    Sessions come in the order in which the file first names them.
+    It holds a session at a time, in the order in which the file first names them.
     """
 
     table: pa.Table
-    columns: dict[str, str]
-
-
-def codes(ids: pa.ChunkedArray) -> np.ndarray:
-    """A number for each id, in the order of first appearance."""
-    return ids.combine_chunks().dictionary_encode().indices.to_numpy()
+    counts: dict[str, Any]
 
 
 def read_events(
-    source: Source, dates: str, idle_minutes: float, reject: Reject, asking: bool = False
+    source: Source,
+    data: DataConfig,
+    config: EventsConfig,
+    reject: Reject,
+    known: Known | None = None,
+    asking: bool = False,
 ) -> Events:
     """When `asking` for recommendations, times are optional and a session may have no item."""
-    with source.open(reject, dates) as batches:
-        columns = source.find(batches.schema.names, ("item",), ("session", "user", "time"))
-        needed = ["session" if "session" in columns or "user" not in columns else "user"]
-        needed += [] if asking else ["item"]
-        needed += ["time"] if "time" in columns or "user" in needed or not asking else []
-        source.find(batches.schema.names, needed)
-        chunks = [
-            pa.table({r: pc.utf8_trim_whitespace(text_of(batch[c])) for r, c in columns.items()})
-            for batch in batches
-        ]
-    if not any(pc.any(pc.not_equal(column, "")).as_py() for chunk in chunks for column in chunk):
-        raise UserError(f"{source}: no rows. Give a row for each event.")
-    table = pa.concat_tables(chunks)
-    empty = {role: np.asarray(pc.equal(table[role], "")) for role in columns}
-    times = np.zeros(len(table))
-    if "time" in columns:
-        times = Clock(str(source), dates).read_all(table["time"])
-        times[asking & empty["item"]] = 0
-    faults = {f"no {role}": empty[role] & (role != "time" or np.isnan(times)) for role in needed}
-    faults["time cannot be read"] = np.isnan(times)
-    good = ~np.all(list(empty.values()), axis=0)
-    for reason, faulty in faults.items():
-        if faulty[good].all():
-            raise UserError(
-                f"{source}: no usable event ({reason}). Check the columns, and name any "
-                "other with --column ROLE=NAME."
+    with Rows.of(source, "events", reject, data.dates) as rows:
+        reader = _Reader(rows, data, config, known or Known(), asking)
+        tables = list(reader.tables(reject))
+    if not sum(map(len, tables)):
+        raise _no_event(source, reader.faults)
+    table = pa.concat_tables(tables)
+    if "user" in reader.columns or "visitor" in reader.columns:
+        owners = first_given([table["visitor"], table["user"]])
+        users = visits.people(table["user"], table["visitor"])
+        if "session" in table.column_names:
+            sessions = table["session"]
+            if not rows.layout.get("as_published"):
+                sessions = visits.own_sessions(sessions, owners)
+            table = table.drop_columns("session").append_column("session", sessions)
+            users = visits.filled(users, sessions)[0]
+        table = table.drop_columns("user").append_column("user", users)
+    else:
+        table = table.drop_columns("user")
+    table = table.drop_columns("visitor")
+    if "session" not in table.column_names and config.from_reviews:
+        table = table.append_column("session", table["user"])
+    if "session" in table.column_names:
+        return Events(visits.in_order(table, "session"), reader.counts)
+    return Events(visits.cut_when_idle(table, config.idle_minutes), reader.counts)
+
+
+class _Reader:
+    """Reads the file twice: first to learn how it writes things. An order is a session."""
+
+    def __init__(
+        self, rows: Rows, data: DataConfig, config: EventsConfig, known: Known, asking: bool
+    ) -> None:
+        self._rows, self._asking, found = rows, asking, rows.candidates
+        rows.require(["item"], ("session", "user", "visitor", "order", "time", "type", "quantity"))
+        self._one = {
+            r: name for r in ("type", "quantity", "status") if (name := rows.first_filled(r))
+        }
+        if config.from_reviews and not rows.is_given("type"):
+            self._one.clear()
+        if (name := self._one.get("type")) and not rows.is_given("type"):
+            values = pc.unique(rows.sample(name))
+            if not 0 < len(values) <= MAX_TYPES:
+                del self._one["type"]
+        self._is_orders = not config.from_reviews and _has_orders(rows)
+        self._owner = "session" if "session" in found else "order" if self._is_orders else None
+        if config.from_reviews:
+            found |= {r: n for r, n in rows.as_table("reviews").items() if r in ("user", "time")}
+        if not self._owner and found.keys().isdisjoint(("user", "visitor")):
+            rows.require(["session"])
+        if not asking or not (self._owner or config.from_reviews):
+            rows.require(["time"])
+        column = (rows.first_filled(self._owner) or "") if self._owner else ""
+        self._sessions = Identities(column, "session", data.nobody)
+        visitors = (
+            found.get("visitor", [])[:1]
+            if not rows.is_given("user") or rows.is_given("visitor")
+            else []
+        )
+        users = [name for name in found.get("user", []) if name not in visitors]
+        users[1:] = [name for name in users[1:] if config.from_reviews or plain(name) != "author"]
+        self._people = {
+            "user": People(rows, users, data, known),
+            "visitor": People(rows, visitors, data, known),
+        }
+        self._items, self._types = Items(rows, data, known), Types(config)
+        self._moment, self._clock = (
+            choose_moment(rows, "events"),
+            Clock(str(rows.source), data.dates),
+        )
+        self._cancelled, self.faults = set[str](), Counter[str]()
+        self._warnings = self._survey()
+
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        found = {self._owner: [self._sessions.column]} if self._owner else {}
+        found |= {"item": self._items.columns[:1], "parent": self._items.columns[1:]}
+        found |= {role: people.columns for role, people in self._people.items()}
+        found["time"] = self._moment.columns if self._moment else []
+        found |= {role: [name] for role, name in self._one.items()}
+        return {role: names for role, names in found.items() if names}
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        warnings = [*self._rows.remarks.warnings, *self._warnings, *self._clock.warnings]
+        return {
+            "columns": {role: SEVERAL.join(names) for role, names in self.columns.items()},
+            "other_items": self._items.others,
+            "where": self._rows.where,
+            "types": self._types.taken,
+            "nobody": [id_ for people in self._people.values() for id_ in people.placeholders],
+            "warnings": warnings + self._types.warnings,
+            "left_out": self.faults.total() if self._asking else 0,
+        }
+
+    def tables(self, reject: Reject) -> Iterator[pa.Table]:
+        for batch in self._batches():
+            read = self._read(batch)
+            bad = batch.faults.astype(bool)
+            numbers, faults = batch.numbers[bad].tolist(), batch.faults[bad]
+            self.faults.update(faults)
+            cells = pa.table(batch.cells).select(sorted(batch.cells)).filter(bad).to_pylist()
+            for number, fault, row in zip(numbers, faults, cells, strict=True):
+                if not (self._asking and fault in (NOBODY, UNCHOSEN)):
+                    reject(number, fault, json.dumps(row, ensure_ascii=False))
+            yield pa.table(read).filter(~bad)
+
+    def _batches(self) -> Iterator[Batch]:
+        return self._rows.batches(name for names in self.columns.values() for name in names)
+
+    def _survey(self) -> list[str]:
+        for batch in self._batches():
+            self._items.survey(batch)
+            for people in self._people.values():
+                people.survey(batch)
+            if self._owner:
+                self._sessions.survey(batch.kept(self._sessions.column))
+            if self._moment:
+                self._clock.survey(self._moment.cells(batch.cells))
+            if "type" in self._one:
+                self._types.count(batch.kept(self._one["type"]))
+            if "status" in self._one and self._owner == "order":  # often on its first line only
+                orders = batch.cells[self._sessions.column].filter(self._is_undone(batch))
+                self._cancelled.update(orders.to_pylist())
+        self._sessions.settle(str(self._rows.source), flag(self._owner or "", ""))
+        of_people = [w for role, people in self._people.items() for w in people.settle(role)]
+        return [*self._items.settle(), *of_people, *self._sessions.warnings]
+
+    def _is_undone(self, batch: Batch) -> pa.Array:
+        def kind(status: str) -> str:
+            return "" if "partial" in status.lower() else usual_kind(status)
+
+        return pc.equal(mapped(batch.cells[self._one["status"]], kind), IGNORE)
+
+    def _read(self, batch: Batch) -> dict[str, Any]:
+        read = {"item": self._items.read(batch), "time": np.zeros(len(batch.numbers))}
+        read |= {role: people.read(batch) for role, people in self._people.items()}
+        if self._owner:
+            read["session"] = self._sessions.read(batch.cells[self._sessions.column])
+        if "type" in self._one:
+            read["type"] = self._types.kinds(batch.cells[self._one["type"]])
+        elif self._is_orders:
+            read["type"] = pa.repeat(pa.scalar("purchase", pa.large_string()), len(batch.numbers))
+        for rows, reason in self._without_interest(batch, read):
+            if self._asking:  # the session still gets a list
+                read["item"] = pc.if_else(rows, "", read["item"])
+            else:
+                batch.set_aside(rows, reason)
+
+        role, owners = "session", read.get("session")
+        if owners is None:
+            role, owners = "user", first_given([read["user"], read["visitor"]])
+        if self._asking:
+            names = [self._sessions.column] if self._owner else self.columns.get("user", [])
+            for name in (*names, *self.columns.get("visitor", [])):
+                written = pc.not_equal(batch.cells[name], "")
+                batch.set_aside(pc.and_(pc.equal(owners, ""), written), NOBODY)
+        batch.set_aside(pc.equal(owners, ""), f"no {role}")
+        no_item = np.asarray(pc.equal(read["item"], ""), bool)
+        batch.set_aside(no_item & (not self._asking), "no item")
+        if self._moment:
+            cells = self._moment.cells(batch.cells)
+            read["time"] = self._clock.read(cells)
+            read["time"][no_item & np.isnan(read["time"])] = 0
+            unread = np.isnan(read["time"])
+            batch.set_aside(unread & np.asarray(pc.equal(cells, ""), bool), "no time")
+            batch.set_aside(unread, "time cannot be read")
+        return read
+
+    def _without_interest(self, batch: Batch, read: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+        """Rows, with why."""
+        if "type" in self._one:
+            names = mapped(
+                batch.cells[self._one["type"]], lambda n: f"{NO_INTEREST} ({n or BLANK})"
             )
-        rows = np.flatnonzero(faulty & good)
-        for row, cells in zip(rows.tolist(), table.take(rows).to_pylist(), strict=True):
-            reject(row + 1, reason, json.dumps(cells, ensure_ascii=False))
-        good &= ~faulty
-    table = table.select([role for role in _ROLES[:3] if role in columns])
-    table = table.append_column("time", pa.array(times)).filter(good)
-    if "session" in columns:
-        return Events(in_order(table, "session"), columns)
-    return Events(_cut_when_idle(in_order(table, "user"), idle_minutes), columns)
+            yield pc.equal(read["type"], IGNORE), names.to_numpy(zero_copy_only=False)
+        if "status" in self._one:
+            yield self._is_undone(batch), CANCELLED
+        if self._cancelled:
+            orders = batch.cells[self._sessions.column]
+            yield pc.is_in(orders, pa.array(self._cancelled, orders.type)), CANCELLED
+        if "quantity" in self._one:
+            signs = mapped(batch.cells[self._one["quantity"]], _sign)
+            viewed = pc.equal(read["type"], "view") if "type" in read else True
+            yield pc.or_(pc.equal(signs, "-"), pc.and_not(pc.equal(signs, "0"), viewed)), CANCELLED
 
 
-def in_order(events: pa.Table, owner: str) -> pa.Table:
-    """By owner, then by time. Ties keep their order."""
-    return events.take(np.lexsort((events["time"].to_numpy(), codes(events[owner]))))
+def _has_orders(rows: Rows) -> bool:
+    """Beside a user, an id that no two lines share is a line's own, and one of many a place."""
+    if not (name := rows.first_filled("order")) or rows.is_given("order"):
+        return bool(name)
+    orders, user = rows.sample(name), rows.first_filled("user")
+    if len(orders) <= 0.9 * len(rows.top(name)):
+        return False
+    if not user:
+        return True
+    shared = visits.filled(rows.top(user), rows.top(name))[1]
+    return len(pc.unique(orders)) < len(orders) and shared.mean() < 0.1
 
 
-def _cut_when_idle(events: pa.Table, minutes: float) -> pa.Table:
-    """Names each user's sessions `USER#1`, `USER#2` and so on."""
-    users = codes(events["user"])
-    new = np.diff(users, prepend=-1) != 0
-    begun = np.cumsum(new | (np.diff(events["time"].to_numpy(), prepend=0) > minutes * 60_000))
-    numbers = pa.array(begun - begun[new][users] + 1).cast(pa.large_string())
-    names = pc.binary_join_element_wise(events["user"], numbers, pa.scalar("#", numbers.type))
-    return events.append_column("session", names)
+def _sign(cell: str) -> str:
+    number = amount(cell)
+    return "+" if number is None or number > 0 else "-" if number else "0"
+
+
+def _no_event(source: Source, faults: Counter[str]) -> UserError:
+    if not faults:
+        return UserError(f"{source}: no rows. Give a row for each event.")
+    causes = ", ".join(f"{count:,} × {reason}" for reason, count in faults.most_common(5))
+    mends = ["Check the columns, and name any other with --column ROLE=NAME"]
+    if any(reason.startswith(NO_INTEREST) for reason in faults):
+        mends.append("Say which types count with --set events.types=TYPE=view")
+    if UNCHOSEN in faults:
+        mends.append("A --where that starts with reviews: or items: leaves the events alone")
+    return UserError(f"{source}: no usable event ({causes}). {'. '.join(mends)}.")

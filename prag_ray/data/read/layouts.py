@@ -1,6 +1,5 @@
 """What public data sets need beyond the names of their columns."""
 
-import re
 from functools import partial
 
 import pyarrow as pa
@@ -10,10 +9,6 @@ from prag_ray.data.read.columns import named
 from prag_ray.data.read.streams import Stream
 from prag_ray.data.read.times import Clock
 from prag_ray.data.storage.tables import text_of
-
-#: Yoochoose's clicks and buys have no header.
-YOOCHOOSE = re.compile(r'"?\d+"?[,;\t]"?\d{4}-\d\d-\d\dT[\d:.]+Z"?[,;\t]"?\d+"?[,;\t]')
-YOOCHOOSE_COLUMNS = ["session", "time", "item"]
 
 
 def completed(stream: Stream, file: str, dates: str) -> Stream:
@@ -32,7 +27,7 @@ def _diginetica(clock: Clock, batch: pa.RecordBatch) -> pa.RecordBatch:
     days, frames = (
         text_of(batch[named(batch.schema.names, [n])]) for n in ("eventdate", "timeframe")
     )
-    starts, offsets = clock.read_all(pa.chunked_array([days])), pc.utf8_trim_whitespace(frames)
+    starts, offsets = clock.read_all(pc.utf8_trim_whitespace(days)), pc.utf8_trim_whitespace(frames)
     offsets = pc.if_else(pc.match_substring_regex(offsets, r"^\d{1,12}(\.0*)?$"), offsets, None)
     times = pc.add(pa.array(starts, from_pandas=True), offsets.cast(pa.float64()))
     if user := named(batch.schema.names, ["userId"]):

@@ -3,7 +3,7 @@
 import ast
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,11 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from prag_ray.data.read.columns import roles
+from prag_ray.data.read.nested import ONE_EACH, Unnester, as_text
 from prag_ray.data.read.streams import MAX_ROW, Reading, Stream, Unreadable, joined
 from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 MAX_KEYS = 1000
-ONE_EACH = "Write one JSON object for each row, on its own line or in one array."
 
 _decode = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
@@ -34,8 +33,8 @@ def spooled(records: Iterable[Mapping[str, Any]], reading: Reading) -> Stream:
         keys = {key: None for record in chunk for key in record}
         if len(keys) > MAX_KEYS:
             raise Unreadable(f"its records have over {MAX_KEYS:,} different keys. {ONE_EACH}")
-        columns = [pa.array([_cell(r.get(key)) for r in chunk], pa.string()) for key in keys]
-        batch = pa.record_batch(columns, [_cell(key) for key in keys])
+        columns = [pa.array([as_text(r.get(key)) for r in chunk], pa.string()) for key in keys]
+        batch = pa.record_batch(columns, [as_text(key) for key in keys])
         file = str(reading.scratch / f"records-{len(streams)}")
         with pa.ipc.new_stream(file, batch.schema) as out:
             out.write(batch)
@@ -51,29 +50,12 @@ def _unspool(file: str) -> Iterator[pa.RecordBatch]:
 
 
 def _records(path: Path, reading: Reading) -> Iterator[dict[str, Any]]:
-    @lru_cache(maxsize=256)
-    def roles_of(*keys: object) -> set[str]:
-        return set(roles(list(map(str, keys)), reading.columns))
-
-    def rows(record: dict[str, Any]) -> Iterable[dict[str, Any]]:
-        """Rows in a list within a record, such as OTTO's events, get the record's other keys."""
-        flat = {key: cell for key, cell in record.items() if not isinstance(cell, dict | list)}
-        if len(flat) == len(record) or "text" in roles_of(*flat):
-            return [record]
-        for inner in record.values():
-            first = inner[0] if isinstance(inner, list) and inner else None
-            if isinstance(first, dict) and {"item", "text"} & roles_of(*first):
-                outer = {k: v for k, v in flat.items() if not roles_of(k) & roles_of(*first)}
-                return (outer | (row if isinstance(row, dict) else {"": row}) for row in inner)
-        if not flat:
-            raise Unreadable(f"a key holds a whole column, or other nested data. {ONE_EACH}")
-        return [record]
-
+    unnester = Unnester(reading)
     for number, text in enumerate(_texts(path, reading), 1):
         if len(text) > MAX_ROW:
             reading.reject(number, f"row is over {MAX_ROW:,} bytes", text[:1000])
         elif isinstance(record := _parsed(text), dict):
-            yield from rows(record) if record else ()
+            yield from unnester.rows(record) if record else ()
         elif text.strip():
             reading.reject(number, "not a JSON object", text.rstrip("\n"))
 
@@ -104,9 +86,3 @@ def _parsed(text: str) -> Any:
         return ast.literal_eval(text) if text.startswith(("{'", "{u'")) else _decode(text)
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
-
-
-def _cell(value: Any) -> str | None:
-    if isinstance(value, str):  # JSON can hold half of an emoji, which UTF-8 cannot
-        return value if value.isascii() else value.encode(errors="replace").decode()
-    return None if value is None else json.dumps(value, default=str, skipkeys=True)

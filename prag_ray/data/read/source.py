@@ -1,8 +1,8 @@
 """A user's table: one file or many, in any of the formats."""
 
-import codecs
 import hashlib
 import io
+import json
 import lzma
 import re
 import shutil
@@ -10,9 +10,10 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -20,13 +21,15 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from prag_ray.data.conditions import Condition
 from prag_ray.data.read import listing
-from prag_ray.data.read.columns import NAMES, named, roles
+from prag_ray.data.read.columns import ROLES, SEVERAL, Table, candidates, named, roles
 from prag_ray.data.read.delimited import first_column, read_csv, read_sheet
 from prag_ray.data.read.layouts import completed
+from prag_ray.data.read.nested import Unnester
 from prag_ray.data.read.nete import nete_files, read_nete
-from prag_ray.data.read.records import read_json
-from prag_ray.data.read.streams import Reading, Reject, Stream, Unreadable, joined
+from prag_ray.data.read.records import read_json, spooled
+from prag_ray.data.read.streams import Reading, Reject, Remarks, Stream, Unreadable, joined
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.tables import BATCH_ROWS
@@ -43,7 +46,7 @@ _PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
 class Source:
     """A file, a folder or a glob, with the flags that say how to read it.
 
-    Where `--column` is `shared` with other files, a name that this one lacks is meant for those.
+    Where flags are `shared` with other files, a column that this one lacks is meant for those.
     `label` stands for `uri` in messages.
     """
 
@@ -53,10 +56,11 @@ class Source:
     shared: bool = False
     trust_pickle: bool = False
     label: str = ""
+    where: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if unknown := sorted(set(self.columns) - set(NAMES)):
-            raise UserError(f"--column {unknown[0]}: no such role. Use one of {', '.join(NAMES)}.")
+        if unknown := sorted(set(self.columns) - set(ROLES)):
+            raise UserError(f"--column {unknown[0]}: no such role. Use one of {', '.join(ROLES)}.")
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:
@@ -80,37 +84,65 @@ class Source:
         for file in self.files():
             with self._explained(str(self)), file.reader() as stream:
                 hashes.append([hashlib.file_digest(stream, "sha256").hexdigest(), self._keys(file)])
-        return digest(hashes, dict(self.columns), self.encoding)
+        return digest(hashes, dict(self.columns), self.encoding, *self.where)
 
     def find(
         self, header: Sequence[str], required: Sequence[str], optional: Sequence[str] = ()
     ) -> dict[str, str]:
         """The column for each of those roles that the table has."""
         found = roles(header, self.columns)
+        if "item" in required and "item" not in found:
+            shops = candidates(header, self.columns, "reviews")
+            found |= {"item": shops["item"][0]} if "item" in shops else {}
+        self.require(header, found, required, optional)
+        return {role: found[role] for role in (*required, *optional) if role in found}
+
+    def require(
+        self,
+        header: Sequence[str],
+        found: Container[str],
+        required: Sequence[str],
+        optional: Sequence[str] = (),
+    ) -> None:
+        """Refuses unless the required roles were found, and the columns that flags name."""
         for role in (*required, *optional):
-            given = self.columns.get(role)
-            misnamed = given and not self.shared and not named(header, [given])
-            if misnamed or (role in required and role not in found):
+            given = filter(None, self.columns.get(role, "").split(SEVERAL))
+            lacking = next((name for name in given if not named(header, [name])), None)
+            if (lacking and not self.shared) or (role in required and role not in found):
                 raise UserError(
-                    f"{self}: no column '{given or role}' among {', '.join(header)[:300]}. "
+                    f"{self}: no column '{lacking or role}' among {', '.join(header)[:300]}. "
                     f"Name the right one with --column {role}=NAME."
                 )
-        return {role: found[role] for role in (*required, *optional) if role in found}
 
     def refuse(self, line: int, reason: str, content: str) -> None:
         """The `Reject` for files in which every line matters."""
         raise UserError(f"{self}, line {line}: {reason}. Correct the line or remove it.")
 
     @contextmanager
-    def open(self, reject: Reject, dates: str = "auto") -> Iterator[pa.RecordBatchReader]:
+    def open(self, reject: Reject) -> Iterator[pa.RecordBatchReader]:
         """The rows. Parquet keeps its types, and every other format gives strings."""
+        with self.stream(reject) as whole:
+            yield whole.reader()
+
+    @contextmanager
+    def stream(
+        self,
+        reject: Reject,
+        table: Table | None = None,
+        dates: str = "auto",
+        remarks: Remarks | None = None,
+    ) -> Iterator[Stream]:
+        asked = [name for names in self.columns.values() for name in names.split(SEVERAL)]
+        asked += [Condition.parse(text).column for text in self.where]
         with tempfile.TemporaryDirectory() as scratch:
+            reading = Reading(
+                Path(scratch), self.columns, reject, tuple(asked), table, remarks or Remarks()
+            )
             if nete := nete_files(Location.of(self.uri)):
-                whole = self._nete(nete, Reading(Path(scratch), self.columns, reject))
+                whole = self._nete(nete, reading)
             else:
-                whole = self._joined(self._unpacked(Path(scratch)), Path(scratch), reject)
-            whole = completed(whole, str(self), dates)
-            yield pa.RecordBatchReader.from_batches(whole.schema, whole.batches())
+                whole = self._joined(self._unpacked(Path(scratch)), reading)
+            yield completed(whole, str(self), dates)
 
     def lines(self, file: Location) -> list[str]:
         """Of a list that has no header: a text's lines, or a workbook's first column."""
@@ -150,12 +182,12 @@ class Source:
             found |= {f"{name}/{Path(f.path).relative_to(folder)}": f for f in inside}
         return found
 
-    def _joined(self, files: dict[str, Location], scratch: Path, reject: Reject) -> Stream:
+    def _joined(self, files: dict[str, Location], reading: Reading) -> Stream:
         streams = {}
         for number, (name, file) in enumerate(files.items()):
             if file.size:  # a job's last part may be empty
-                (folder := scratch / str(number)).mkdir()
-                streams[name] = self._stream(name, file, Reading(folder, self.columns, reject))
+                (folder := reading.scratch / str(number)).mkdir()
+                streams[name] = self._stream(name, file, replace(reading, scratch=folder))
         if not streams:
             raise UserError(f"{self}: the file is empty. Export it again.")
         kinds = {frozenset(roles(p.schema.names, self.columns)): n for n, p in streams.items()}
@@ -176,7 +208,7 @@ class Source:
     def _stream(self, name: str, file: Location, reading: Reading) -> Stream:
         with self._explained(name):
             if (kind := listing.kind(file)) in listing.PARQUET:
-                stream = _parquet(file)
+                stream = _parquet(file, reading)
             elif kind in listing.SHEETS:
                 file.copy_to(Location.of(copy := reading.scratch / f"input{kind}"))
                 stream = read_sheet(copy, reading)
@@ -203,17 +235,16 @@ class Source:
 
     def _decoded(self, file: Location, copy: Path) -> Path:
         """A copy of the file as plain UTF-8 with Unix line ends."""
-        encoding = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
         suffix = Path(file.name.lower()).suffix
         codec = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
         with (
             file.reader(codec.get(suffix)) as stream,
-            io.TextIOWrapper(
-                lzma.LZMAFile(stream) if suffix == ".xz" else stream, encoding
-            ) as text,
+            io.BufferedReader(lzma.LZMAFile(stream) if suffix == ".xz" else stream) as raw,
             copy.open("w", encoding="utf-8", newline="") as out,
         ):
-            shutil.copyfileobj(text, out)
+            marked = json.detect_encoding(raw.peek(4)[:4])  # by its byte-order mark
+            with io.TextIOWrapper(raw, self.encoding if marked == "utf-8" else marked) as text:
+                shutil.copyfileobj(text, out)
         if not copy.stat().st_size:
             raise Unreadable("the file is empty. Export it again.")
         return copy
@@ -226,8 +257,8 @@ class Source:
             raise UserError(f"{name}: {error}") from None
         except UnicodeError:
             raise UserError(
-                f"{name}: not {self.encoding} text. Name its encoding, as in "
-                "--encoding cp1252, or save it as UTF-8."
+                f"{name}: not {self.encoding} text. Name its encoding, as in --encoding cp1252, "
+                "or save it as UTF-8. If it is a workbook or is compressed, end its name so."
             ) from None
         except _BROKEN as error:
             if isinstance(error, OSError) and error.errno in NO_ROOM:
@@ -239,10 +270,21 @@ class Source:
             ) from None
 
 
-def _parquet(file: Location) -> Stream:
+def _parquet(file: Location, reading: Reading) -> Stream:
     def batches() -> Iterator[pa.RecordBatch]:
         with file.fs.open_input_file(file.path) as stream:
             table = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
             yield from table.iter_batches(BATCH_ROWS, use_threads=False)
 
-    return Stream(pq.read_schema(file.path, filesystem=file.fs).remove_metadata(), batches)
+    schema = pq.read_schema(file.path, filesystem=file.fs).remove_metadata()
+    nested = [field.name for field in schema if pa.types.is_nested(field.type)]
+    objects = [field.name for field in schema if pa.types.is_struct(field.type)]
+    flat = [name for name in schema.names if name not in nested]
+    dotted = any(named(nested, [name.partition(".")[0]]) for name in reading.asked if "." in name)
+    if reading.table and nested:
+        dotted |= "item" not in candidates(flat, reading.columns, reading.table)
+        dotted |= bool(roles(objects, {}))
+    if not dotted:
+        return Stream(schema, batches)
+    records = (row for batch in batches() for row in batch.to_pylist(maps_as_pydicts="lossy"))
+    return spooled(chain.from_iterable(map(Unnester(reading).rows, records)), reading)

@@ -1,93 +1,124 @@
 """Times as people write them, as milliseconds since 1970 in UTC."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dateutil import parser
+from dateutil import parser, tz
 
+from prag_ray.data.read.columns import VOCABULARY
 from prag_ray.errors import UserError
 
-_NUMBER = re.compile(r"\d{1,19}(\.\d*)?")
-_COMPACT_DATE = r"(19|20)\d\d[01]\d[0-3]\d"
-_YEAR_LAST = re.compile(r"(\d\d?)[./ -](\d\d?)[./ ,-]+\d{2,4}\b")
-_SHEET_DAY = re.compile(r"[345]\d{4}(\.\d*)?")  # a spreadsheet's date from 1982 to 2064
-_SHEET_1970, _DAY = 25569, 86_400_000
+SHEET_DAY = r"[345]\d{4}(\.\d*)?"  # a spreadsheet's date from 1982 to 2064
+SHEET_1970, DAY = 25569, 86_400_000
+
+_NUMBER = r"\d{1,19}(\.\d*)?"
+_COMPACT_DATE = r"(19|20)\d\d[01]\d[0-3]\d(\.0+)?"
+_COMPACT_TIME = r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d[0-5]\d"
+_YEAR_LAST = r"^(?P<first>\d\d?)[./ -](?P<second>\d\d?)[./ ,-]+\d{2,4}\b"
+_ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,3}0{0,3})?)?)?"
+_UNIX = 1e8  # from here a number is a time of 1973 or later, and hardly a counter
+#: dateutil reads "GMT+2" as POSIX does, as two hours behind. JavaScript adds the zone's name.
+_OFFSET = re.compile(r"\(?(?:GMT|UTC) ?([+-]\d\d?)(?::?(\d\d))?\)?(?: \([^()]*\))?$")
+_ZONE = re.compile(r"(?<=[\dMm])\s+\(?(?![AP]M\b)([A-Z]{2,5}|[A-Z]\w+/[\w/+-]+)\)?(?=(?: \d{4})?$)")
 
 
 class Clock:
-    """Reads one file's times. Whether 01/02/2024 is in January follows from its other dates."""
+    """Reads one file's times. Its other dates say whether 01/02/2024 is in January, and its other
+    numbers whether 45335 is a spreadsheet's day or a counter.
+    """
 
     def __init__(self, file: str, order: str) -> None:
         self._file = file
         self._orders = set() if order == "auto" else {order}
         self._given = order != "auto"
-        self._doubtful, self._only_sheet_days = "", True
+        self._doubtful, self._counts = "", False
+        self.unknown_zones = set[str]()
 
-    def read(self, cell: str) -> tuple[int | None, int | None]:
-        """The usual reading, and the other: day first, or in a spreadsheet's days.
+    def survey(self, cells: pa.Array | pa.ChunkedArray) -> None:
+        """Every cell is shown here before any is read."""
+        small = cells.filter(_matches(cells, r"\d{1,8}(\.\d*)?"))
+        self._counts |= not _matches(small, f"({_COMPACT_DATE}|{SHEET_DAY}|[0.]+)").all()
+        dates = pc.unique(cells.filter(pc.match_substring_regex(cells, _YEAR_LAST)))
+        parts = pc.extract_regex(dates, _YEAR_LAST)
+        first, second = (np.asarray(parts.field(n).cast(pa.int64())) for n in range(2))
+        if not self._given:
+            self._orders |= {"day-first"} if (first > 12).any() else set()
+            self._orders |= {"month-first"} if ((second > 12) & (first <= 12)).any() else set()
+        if len(doubtful := dates.filter((np.maximum(first, second) <= 12) & (first != second))):
+            self._doubtful = doubtful[0].as_py()
 
-        They are None where the cell is no time.
-        """
-        time = _milliseconds(cell := cell.strip(), False)
-        if _SHEET_DAY.fullmatch(cell):
-            return time, round((float(cell) - _SHEET_1970) * _DAY)
-        self._only_sheet_days &= time is None
-        if not (match := _YEAR_LAST.match(cell)):
-            return time, time
-        first, second = int(match[1]), int(match[2])
-        if max(first, second) > 12 and not self._given:
-            self._orders.add("day-first" if first > 12 else "month-first")
-        elif first != second:
-            self._doubtful = cell
-        return time, _milliseconds(cell, True)
-
-    def read_all(self, cells: pa.ChunkedArray) -> np.ndarray:
-        """A whole column, with NaN where a cell is no time.
-
-        Numbers share one unit, and are dates only if all are, so a counter keeps its order.
-        """
-        numeric, compact, sheet = (
-            np.asarray(pc.match_substring_regex(cells, f"^{pattern}$"))
-            for pattern in (_NUMBER.pattern, _COMPACT_DATE, _SHEET_DAY.pattern)
-        )
-        numeric = numeric & (numeric != compact).any() & (numeric != sheet).any()
-        times = np.empty(len(cells))
-        counts = cells.filter(numeric).cast(pa.float64()).to_numpy()
-        unit = 1000.0
-        while len(counts) and np.median(counts) * unit >= 1e14:
-            unit /= 1000
-        times[numeric] = np.where(counts * unit < 1e15, counts * unit, np.nan)
-        others = cells.filter(~numeric).combine_chunks().dictionary_encode()
-        both = np.array([self.read(cell) for cell in others.dictionary.to_pylist()], float)
-        times[~numeric] = both.reshape(-1, 2)[others.indices.to_numpy(), int(self.prefers_other())]
-        return times
-
-    def prefers_other(self) -> bool:
-        """Which of `read`'s answers holds, once every cell has been read."""
+    def read(self, cells: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        """NaN where a cell is no time."""
         if self._doubtful and len(self._orders) != 1:
             raise UserError(
                 f"{self._file}: the date {self._doubtful} may have its day or its month first. "
                 "Add --set data.dates=day-first or --set data.dates=month-first."
             )
-        return "day-first" in self._orders or self._only_sheet_days
+        times = np.full(len(cells), np.nan)
+        dates = _COMPACT_TIME if self._counts else f"({_COMPACT_DATE}|{_COMPACT_TIME})"
+        numeric = _matches(cells, _NUMBER) & ~_matches(cells, dates)
+        numbers = np.asarray(cells.filter(numeric).cast(pa.float64()))
+        unit = 1000.0 ** (1 - np.searchsorted([1e11, 1e14, 1e17], numbers, "right"))
+        sheet = (numbers > 0) & (numbers < _UNIX) & (not self._counts)
+        times[numeric] = np.where(sheet, np.rint((numbers - SHEET_1970) * DAY), numbers * unit)
+        try:
+            iso = _matches(cells, _ISO)
+            times[iso] = np.asarray(cells.filter(iso).cast(pa.timestamp("us")).cast("int64")) / 1e3
+        except pa.ArrowInvalid:  # such as the 30th of February
+            iso = np.zeros(len(cells), bool)
+        others = pc.unique(rest := cells.filter(~numeric & ~iso))
+        read = np.array([self._one(cell) for cell in others.to_pylist()], float)
+        times[~numeric & ~iso] = read[np.asarray(pc.index_in(rest, others))]
+        return times
+
+    def read_all(self, cells: pa.Array | pa.ChunkedArray) -> np.ndarray:
+        self.survey(cells)
+        return self.read(cells)
+
+    @property
+    def warnings(self) -> list[str]:
+        zones = ", ".join(sorted(self.unknown_zones))
+        return [f"the zone {zones} is unknown, so it is taken as UTC. Write offsets"] * bool(zones)
+
+    def _one(self, cell: str) -> int | None:
+        zone, cell = None, re.sub(r"^(\d{8})\.0+$", r"\1", cell)
+        if found := _ZONE.search(cell):
+            cell, zone = cell[: found.start()] + cell[found.end() :], _zone(found[1])
+            self.unknown_zones |= set() if zone else {found[1]}
+        day_first = "day-first" in self._orders and bool(re.match(_YEAR_LAST, cell))
+        if not (time := _parsed(_OFFSET.sub(_as_offset, cell), day_first)):
+            return None
+        try:
+            return round(time.replace(tzinfo=time.tzinfo or zone or UTC).timestamp() * 1000)
+        except (ValueError, OverflowError):
+            return None
+
+
+def _matches(cells: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(cells, f"^{pattern}$"), bool)
+
+
+def _as_offset(found: re.Match[str]) -> str:
+    return f"{found[1][0]}{found[1][1:]:0>2}{found[2] or '00'}"
+
+
+@lru_cache(maxsize=256)
+def _zone(name: str) -> tzinfo | None:
+    if name in VOCABULARY["zones"]:
+        return timezone(timedelta(hours=VOCABULARY["zones"][name]))
+    return tz.gettz(name) if "/" in name else None
 
 
 @lru_cache(maxsize=16384)
-def _milliseconds(cell: str, day_first: bool) -> int | None:
+def _parsed(cell: str, day_first: bool) -> datetime | None:
     try:
-        time = datetime.fromisoformat(cell if len(cell) == 8 or not cell.isdigit() else "")
+        return datetime.fromisoformat(cell if len(cell) == 8 or not cell.isdigit() else "")
     except ValueError:
-        if _NUMBER.fullmatch(cell):
-            count = float(cell) * 1000
-            while count >= 1e14:  # later than the year 5000, so the unit is finer than a second
-                count /= 1000
-            return round(count)
         try:
-            time = parser.parse(cell, dayfirst=day_first, default=datetime(1970, 1, 1))
+            return parser.parse(cell, dayfirst=day_first, default=datetime(1970, 1, 1))
         except (ValueError, OverflowError):
             return None
-    return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000)

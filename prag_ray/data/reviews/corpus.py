@@ -1,6 +1,6 @@
 """The ingested reviews: ids and numbers in memory, text in shards."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -10,12 +10,15 @@ import pyarrow as pa
 
 from prag_ray.data.ids import Ids
 from prag_ray.data.reviews.lineage import Lineage
+from prag_ray.data.reviews.passages import spans
 from prag_ray.data.reviews.ratings import Scale
+from prag_ray.data.reviews.texts import parts
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.hashes import hash64
 from prag_ray.data.storage.location import Location, shard_file
 
 SAMPLE = 5000  # of one item's reviews, at most, that are held in memory together
+_SUFFIXES = "suffixes.json"
 
 REVIEWS = pa.schema(
     {
@@ -65,6 +68,14 @@ class Corpus:
     def lineage(self) -> Lineage:
         """Only a corpus that an update has written has one."""
         return Lineage.load(self._folder)
+
+    @cached_property
+    def suffixes(self) -> list[str]:
+        """What scrapers have added to the texts."""
+        return file.read_json() if (file := self._folder / _SUFFIXES).exists() else []
+
+    def __contains__(self, review_id: object) -> bool:
+        return isinstance(review_id, str) and self.find(review_id) is not None
 
     @property
     def shards(self) -> int:
@@ -123,6 +134,23 @@ class Corpus:
     def texts(self, rows: np.ndarray) -> Iterator[str]:
         return self.values("text", rows)
 
+    def passages(self, review: dict[str, Any]) -> list[tuple[int, int]]:
+        """The `start, end` of each, for a row of `reviews/`."""
+        return [
+            (first + start, first + end)
+            for first, last, _ in parts(review)
+            for start, end in spans(review["text"][first:last], self.suffixes)
+        ]
+
+    def sides(self, rows: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """1 where a place in a review is among its pros, and −1 among its cons."""
+        found, table = np.zeros(len(rows), np.int8), self.take(each := np.unique(rows))
+        if {"pros", "cons"} & set(table.column_names):
+            of_row = dict(zip(each.tolist(), map(parts, table.to_pylist()), strict=True))
+            for n, (row, at) in enumerate(zip(rows.tolist(), starts.tolist(), strict=True)):
+                found[n] = sum(side for first, last, side in of_row[row] if first <= at < last)
+        return found
+
     def features(self, rows: np.ndarray) -> Iterator[str | None]:
         """The gold feature of each of the sorted rows, where the input had that column."""
         shards = self.starts.searchsorted(rows, "right") - 1
@@ -149,6 +177,11 @@ class Corpus:
 
     def _reviews(self, shard: int) -> pa.Table:
         return (self._folder / "reviews" / shard_file(shard)).read_table()
+
+
+def write_suffixes(suffixes: Iterable[str | None], out: Location) -> None:
+    if found := sorted(set(filter(None, suffixes))):
+        (out / _SUFFIXES).write_json(found)
 
 
 def write_index(

@@ -1,14 +1,16 @@
 """What has been erased, kept as hashes so that it never comes back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import chain
 
 import numpy as np
 
+from prag_ray.data.cells.identities import canonical
 from prag_ray.data.config import ANONYMOUS, COPY_LENGTH
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.corpus import Corpus
-from prag_ray.data.reviews.passages import readable
+from prag_ray.data.reviews.passages import hashed_form
 from prag_ray.data.storage.hashes import hash64
 from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.tables import rows_of
@@ -28,20 +30,28 @@ class Erased:
         return bool(self.hashes)
 
     def holds(self, review_id: str, user: str, text: str) -> bool:
-        keys = (f"review {review_id}", f"user {user}", _authored(user, text)) if self else ()
-        return any(hash64(key) in self.hashes for key in keys)
+        return self.holds_any([review_id], [user], [text])
+
+    def holds_any(self, ids: Iterable[str], users: Collection[str], texts: Iterable[str]) -> bool:
+        """For one review, which may be read in several ways."""
+        keys = chain(
+            (f"review {review_id}" for review_id in ids),
+            (f"user {user}" for user in users),
+            (_authored(user, form) for form in map(hashed_form, texts) for user in users),
+        )
+        return bool(self) and any(hash64(key) in self.hashes for key in keys)
 
     def take(self, source: Source, corpus: Corpus) -> tuple[np.ndarray, int]:
         """Adds what the file names. Returns the rows to erase, and how many names match none."""
         reviews, users = _names(source)
-        found = [corpus.find(review_id) for review_id in reviews]
+        found = [corpus.find(r if corpus.find(r) is not None else canonical(r)) for r in reviews]
         named = np.sort(np.array([row for row in found if row is not None], int))
         codes = corpus.users.codes(users)
-        self._add(f"review {review_id}" for review_id in reviews)
-        self._add(f"user {user}" for user in users)
+        self._add(f"review {review_id}" for review_id in {*reviews, *map(canonical, reviews)})
+        self._add(f"user {user}" for user in {*users, *map(canonical, users)})
         authored = zip(corpus.values("user", named), corpus.texts(named), strict=True)
         self._add(
-            _authored(u, t)
+            _authored(u, hashed_form(t))
             for u, t in authored
             if not u.startswith(ANONYMOUS) or len(t) >= COPY_LENGTH
         )
@@ -58,8 +68,8 @@ class Erased:
         self.hashes.update(map(hash64, keys))
 
 
-def _authored(user: str, text: str) -> str:
-    return f"text {user}\0{readable(text).casefold()}"
+def _authored(user: str, form: str) -> str:
+    return f"text {user}\0{form}"
 
 
 def _names(source: Source) -> tuple[set[str], set[str]]:

@@ -2,21 +2,25 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from prag_ray.data.cells.ids import Known
+from prag_ray.data.cells.rows import UNCHOSEN, Rows
 from prag_ray.data.config import DataConfig
+from prag_ray.data.read.columns import SEVERAL
 from prag_ray.data.read.rejects import Rejects
 from prag_ray.data.read.source import Source
-from prag_ray.data.read.times import Clock
-from prag_ray.data.reviews.corpus import REVIEWS, write_index
+from prag_ray.data.reviews.corpus import REVIEWS, write_index, write_suffixes
 from prag_ray.data.reviews.erasure import Erased
 from prag_ray.data.reviews.parsing import PARSED, ReviewReader
 from prag_ray.data.reviews.ratings import UNRATED, Scale, find_scale
+from prag_ray.data.reviews.texts import EXTRAS
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID, hold_out
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.data.storage.sorting import groups, sort
@@ -36,33 +40,38 @@ def write_corpus(
     erased: Erased | None = None,
     added: Iterable[pa.Table] = (),
     may_be_erased: bool = False,
+    known: Known | None = None,
+    peek: Callable[[pa.Table], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Writes the corpus to `out`, but only once the input is known to be usable.
 
     `added` are the reviews that updates have brought. If the file `may_be_erased` whole, that is
-    no mistake, and nothing is written.
+    no mistake, and nothing is written. `peek` is shown its first reviews.
     """
     with tempfile.TemporaryDirectory() as scratch:
         spool, rejected = Path(scratch, "reviews"), Path(scratch, "rejected")
-        reject, clock = (
-            Rejects(str(rejected), blank=bool(erased)),
-            Clock(str(reviews), config.dates),
-        )
-        scale = Scale(*config.scale) if config.scale else None
-        reader = ReviewReader(reviews, clock, scale, seed, reject, erased or Erased(), added)
-        every, ids = _scan(reader, spool)
+        reject = Rejects(str(rejected), blank=bool(erased))
+        with Rows.of(reviews, "reviews", reject, config.dates) as table:
+            reader = ReviewReader(table, config, seed, reject, erased or Erased(), known or Known())
+            every, ids, filled = _scan(chain(reader.batches(), map(reader.added, added)), spool)
+        columns, notes = reader.columns, reader.notes
         if not every and reader.erased and may_be_erased:
-            return {"reviews": 0, "rejected": {}, "unread_times": 0, "kept_out": reader.erased}
+            return notes | {"reviews": 0, "rejected": {}}
         if not every:
-            causes = ", ".join(f"{n:,} × {reason}" for reason, n in reject.counts.items())
-            raise UserError(
-                f"{reviews}: no usable review ({causes or 'no rows'}). "
-                "Each row needs an item and a text. Leave out an unusable column of users or "
-                "ratings with --column user= or --column rating=."
+            raise _no_review(reviews, reject.counts)
+        extras = [name for name in EXTRAS if name in columns or name in filled]
+        with pa.OSFile(str(spool)) as file:
+            first = pa.table(pa.ipc.open_stream(file).read_next_batch())
+            peek(first.select([*REVIEWS.names[:6], *extras]))
+        scale = Scale(*config.scale) if config.scale else None
+        scale = scale or (find_scale(every["rating"]) if "rating" in columns else UNRATED)
+        zeros = int((every["rating"] == 0).sum())
+        if zeros and not config.scale and scale in ((0, 5), (0, 10)):
+            notes["warnings"].append(
+                f"{zeros:,} ratings of 0 are taken as the worst. If 0 means unrated, add "
+                f"--set data.scale=[1,{scale.high:g}], or --column rating= to keep their texts"
             )
-        time = "other_time" if clock.prefers_other() else "usual_time"
-        scale = scale or (find_scale(every["rating"]) if "rating" in reader.columns else UNRATED)
-        faults = _faults(every, scale)
+        faults = _faults(every, scale, config.group_variants)
         kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
         if not len(kept):
             raise UserError(f"{reviews}: no rating lies within data.scale. Correct it.")
@@ -72,26 +81,30 @@ def write_corpus(
         order = np.lexsort((rows["id_hash"], rows["user"], rows["item"]))
         rows = {name: column[order] for name, column in rows.items()}
 
-        split, tuning, evidence = _split(rows, config, own="split" in reader.columns)
+        split, tuning, evidence = _split(rows, config, own="split" in columns)
         if not (tuning == TRAIN).any():
             raise UserError(f"{reviews}: no review has the split 'train'. Mark some so.")
         starts = _shard_starts(rows["item"], config.shard_reviews)
-        placed = _placed(spool, rows["place"], starts, split, time, faults, reject)
-        extra = {"feature": pa.string(), "shard": pa.int64(), "position": pa.int64()}
+        placed = _placed(spool, rows["place"], starts, split, faults, reject)
+        extra = dict.fromkeys(("feature", *EXTRAS), pa.string()) | {
+            "shard": pa.int64(),
+            "position": pa.int64(),
+        }
         schema = pa.schema([*REVIEWS, *extra.items()])
         ordered = sort(pa.RecordBatchReader.from_batches(schema, placed), "position")
-        for shard, table in groups(ordered, "shard"):
+        for shard, part in groups(ordered, "shard"):
             if not scale.rated:
-                table = table.set_column(3, "rating", pa.nulls(len(table), pa.float64()))
-            (out / "reviews" / shard_file(shard)).write_table(table.select(REVIEWS.names))
-            if "feature" in reader.columns:
-                (out / "features" / shard_file(shard)).write_table(table.select(["feature"]))
+                part = part.set_column(3, "rating", pa.nulls(len(part), pa.float64()))
+            (out / "reviews" / shard_file(shard)).write_table(part.select(REVIEWS.names + extras))
+            if "feature" in columns:
+                (out / "features" / shard_file(shard)).write_table(part.select(["feature"]))
+        write_suffixes([reader.suffix], out)
         reject.close()
         Location.of(rejected).copy_to(out / "rejected" / shard_file(0))
 
     index = {role: rows[role] for role in ("user", "item", "rating", "added")}
     index |= {"part": tuning, "evidence": evidence, "starts": starts, "scale": np.array(scale)}
-    index["newest"] = np.lexsort((rows["draw"], rows[time].view(np.int64)))[::-1].astype(np.int32)
+    index["newest"] = np.lexsort((rows["draw"], rows["time"].view(np.int64)))[::-1].astype(np.int32)
     write_index(index, rows["id_hash"], ids, config.shard_reviews, out)
     return {
         "reviews": len(split),
@@ -100,22 +113,40 @@ def write_corpus(
         **{name: int((split == code).sum()) for code, name in enumerate(SPLITS)},
         "scale": list(scale),
         "shards": len(starts) - 1,
-        "columns": reader.columns,
-        "other_columns": [name for name in reader.header if name not in reader.columns.values()],
+        "columns": {role: SEVERAL.join(names) for role, names in columns.items()},
         "rejected": dict(reject.counts),
-        "kept_out": reader.erased,
-        "unread_times": reader.unread_times,
+        "rows": int((~rows["added"]).sum()) + reject.counts.total() + reader.erased,
+        **notes,
     }
 
 
-def _scan(reader: ReviewReader, spool: Path) -> tuple[Columns, dict[str, list[str]]]:
-    """Spools the reviews to disk. Returns their numeric columns, and the ids behind the codes."""
+def _no_review(reviews: Source, faults: Mapping[str, int]) -> UserError:
+    causes = ", ".join(f"{n:,} × {reason}" for reason, n in faults.items())
+    mends = ["Each row needs an item and a text"]
+    if any("rating" in reason for reason in faults):
+        mends.append("Leave out an unusable column of ratings with --column rating=")
+    if any(reason.startswith("not published") for reason in faults):
+        mends.append("List a status that does mean published under --set data.published=")
+    if UNCHOSEN in faults:
+        mends.append("A --where that starts with events: or items: leaves the reviews alone")
+    return UserError(f"{reviews}: no usable review ({causes or 'no rows'}). {'. '.join(mends)}.")
+
+
+def _scan(
+    batches: Iterable[pa.RecordBatch], spool: Path
+) -> tuple[Columns, dict[str, list[str]], set[str]]:
+    """Spools the reviews to disk.
+
+    Returns their numeric columns, the ids behind the codes, and which of `EXTRAS` are filled.
+    """
+    filled = set[str]()
     codes: dict[str, dict[str, int]] = {"user": {}, "item": {}}
     chunks: dict[str, list[np.ndarray]] = {}
     with pa.ipc.new_stream(str(spool), PARSED) as out:
-        for batch in reader:
+        for batch in batches:
             out.write(batch)
-            for name in set(PARSED.names) - {"row", "review_id", "text", "feature"}:
+            filled |= {name for name in EXTRAS if batch[name].null_count < len(batch)}
+            for name in set(PARSED.names) - {"row", "review_id", "text", "feature", *EXTRAS}:
                 if (seen := codes.get(name)) is not None:
                     ids = batch[name].to_pylist()
                     column = np.array([seen.setdefault(id_, len(seen)) for id_ in ids], np.int32)
@@ -123,19 +154,22 @@ def _scan(reader: ReviewReader, spool: Path) -> tuple[Columns, dict[str, list[st
                     column = batch[name].to_numpy(zero_copy_only=False, writable=True)
                 chunks.setdefault(name, []).append(column)
     columns = {name: np.concatenate(chunks.pop(name)) for name in list(chunks)}
-    return columns, {role: list(seen) for role, seen in codes.items()}
+    return columns, {role: list(seen) for role, seen in codes.items()}, filled
 
 
-def _faults(rows: Columns, scale: Scale) -> Columns:
+def _faults(rows: Columns, scale: Scale, grouped: bool) -> Columns:
     """The faults that only the whole file shows, each as a mask of rows."""
     inside = scale.holds(rows["rating"])
-    repeated = inside.copy()
-    first = np.unique(rows["id_hash"][inside], return_index=True)[1]
-    repeated[np.flatnonzero(inside)[first]] = False
-    return {
-        f"rating is outside {scale.low:g} to {scale.high:g}": ~inside,
-        "repeats an earlier review": repeated,
-    }
+    faults = {f"rating is outside {scale.low:g} to {scale.high:g}": ~inside}
+    keys = {"repeats an earlier review": rows["id_hash"]}
+    if grouped:
+        keys["a copy under another variant"] = rows["draw"] ^ rows["text_hash"]
+    for reason, key in keys.items():
+        faults[reason] = inside.copy()
+        first = np.unique(key[inside], return_index=True)[1]
+        faults[reason][np.flatnonzero(inside)[first]] = False
+        inside = inside & ~faults[reason]
+    return faults
 
 
 def _renumber(ids: list[str], codes: np.ndarray) -> tuple[list[str], np.ndarray]:
@@ -178,7 +212,6 @@ def _placed(
     places: np.ndarray,
     starts: np.ndarray,
     split: np.ndarray,
-    time: str,
     faults: Columns,
     reject: Rejects,
 ) -> Iterator[pa.RecordBatch]:
@@ -195,8 +228,8 @@ def _placed(
             batch = batch.filter(positions[here] >= 0)
             position = positions[here][positions[here] >= 0]
             yield pa.record_batch(
-                {name: batch[name] for name in REVIEWS.names[:5]}
-                | {"time": batch[time], "split": pa.array(SPLITS).take(split[position])}
-                | {"feature": batch["feature"]}
+                {name: batch[name] for name in REVIEWS.names[:6]}
+                | {"split": pa.array(SPLITS).take(split[position])}
+                | {name: batch[name] for name in ("feature", *EXTRAS)}
                 | {"shard": starts.searchsorted(position, "right") - 1, "position": position}
             )

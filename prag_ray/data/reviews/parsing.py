@@ -2,21 +2,31 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain, product
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from prag_ray.data.config import ANONYMOUS, MAX_ID
-from prag_ray.data.read.rejects import Rejects
-from prag_ray.data.read.source import Source
+from prag_ray.data.cells.identities import Identities
+from prag_ray.data.cells.ids import Items, Known, People, flag
+from prag_ray.data.cells.moments import choose_moment
+from prag_ray.data.cells.rows import Batch, Rows
+from prag_ray.data.config import ANONYMOUS, MAX_ID, DataConfig
+from prag_ray.data.read.columns import candidates, roles
+from prag_ray.data.read.streams import Reject
 from prag_ray.data.read.times import Clock
 from prag_ray.data.reviews.erasure import Erased
-from prag_ray.data.reviews.passages import readable
-from prag_ray.data.reviews.ratings import UNRATED, Scale, parse_rating
+from prag_ray.data.reviews.passages import hashed_form
+from prag_ray.data.reviews.publication import Publication
+from prag_ray.data.reviews.ratings import UNRATED, parse_rating
+from prag_ray.data.reviews.texts import EXTRAS, Texts, Written, follows_item, shared_suffix
 from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.data.storage.hashes import digest, hash64
-from prag_ray.data.storage.tables import strings
+from prag_ray.errors import UserError
 
 MAX_TEXT = 100_000  # characters; the longest real reviews have about 30,000
+SUFFIX_SAMPLE = 2000
 
 PARSED = pa.schema(
     {
@@ -26,120 +36,238 @@ PARSED = pa.schema(
         "item": pa.string(),
         "rating": pa.float64(),
         "text": pa.string(),
-        "usual_time": pa.timestamp("ms"),
-        "other_time": pa.timestamp("ms"),
+        "time": pa.timestamp("ms"),
         "part": pa.int8(),
         "id_hash": pa.uint64(),
         "text_hash": pa.uint64(),
         "draw": pa.uint64(),
         "added": pa.bool_(),
-        "feature": pa.string(),
+        **dict.fromkeys(("feature", *EXTRAS), pa.string()),
     }
 )
 
 _PARTS = {"train": TRAIN, "training": TRAIN, "test": TEST}
 _PARTS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
 
+_NO_ID = ("auto", "null", "None", "nan")
+
+Review = dict[str, Any]
+
 
 class ReviewReader:
-    """Yields a file's good rows as `PARSED` batches. Rows are numbered from 1.
+    """Reads the file twice: first to learn how it writes things, then to yield `PARSED` batches.
 
-    `scale` is the one that the settings give. Without a column of users, a text is its own author.
+    A review that names nobody is its own author.
     """
 
     def __init__(
         self,
-        source: Source,
-        clock: Clock,
-        scale: Scale | None,
+        rows: Rows,
+        config: DataConfig,
         seed: int,
-        reject: Rejects,
+        reject: Reject,
         erased: Erased,
-        added: Iterable[pa.Table],
+        known: Known,
     ) -> None:
-        self.columns: dict[str, str] = {}
-        self.header: list[str] = []
-        self.unread_times = self.erased = 0
-        self._erased, self._added, self._scale = erased, added, scale
-        self._source, self._clock, self._seed, self._reject = source, clock, seed, reject
+        self._rows, self._seed, self._reject = rows, seed, reject
+        self._erased, self._known, found = erased, known, rows.candidates
+        if "item" not in found and (why := rows.layout.get("without_items")):
+            raise UserError(f"{rows.source}: no column of items. {why}")
+        rated = config.scale and config.scale != UNRATED
+        rows.require(
+            [
+                "item",
+                *["text"] * found.keys().isdisjoint(("pros", "cons")),
+                *["rating"] * bool(rated),
+            ],
+            (
+                "user",
+                "rating",
+                "time",
+                "review_id",
+                "split",
+                "feature",
+                "status",
+                "parent",
+                *EXTRAS,
+            ),
+        )
+        self._items = Items(rows, config, known)
+        self._people = People(rows, found.get("user", []), config, known)
+        self._texts = Texts(rows, self._items.columns[0], config.cite_headlines)
+        self._publication, self._moment = Publication(rows, config), choose_moment(rows, "reviews")
+        self._clock = Clock(str(rows.source), config.dates)
+        plain = ["review_id", "split", "feature", *["rating"] * (config.scale != UNRATED)]
+        self._plain = {role: found[role][0] for role in plain if role in found}
+        self._ids = Identities(self._plain.get("review_id", ""), "thing", _NO_ID, known.reviews)
+        self._earlier = _earlier_columns(rows)
+        self._may_have_been_nameless = (
+            "user" not in roles(rows.header, {}) or "user" in rows.source.columns
+        )
+        self.unread_times = self.erased = self.nameless = 0
+        self.warnings: list[str] = []
+        self.suffix = self._survey()
 
-    def __iter__(self) -> Iterator[pa.RecordBatch]:
-        with self._source.open(self._reject) as batches:
-            self.header, rated = batches.schema.names, self._scale and self._scale.rated
-            self.columns = self._source.find(
-                self.header,
-                ("item", "text", "rating") if rated else ("item", "text"),
-                ("user", "rating", "time", "review_id", "split", "feature"),
-            )
-            if self._scale == UNRATED:
-                self.columns.pop("rating", None)
-            row = 0
-            for batch in batches:
-                parsed = []
-                for values in zip(*(strings(batch[c]) for c in self.columns.values()), strict=True):
-                    row += 1
-                    cells = dict(zip(self.columns, map(str.strip, values), strict=True))
-                    if "user" not in cells:
-                        cells["user"] = f"{ANONYMOUS}{_text_hash(cells['text']):016x}"
-                    cells["review_id"] = _id(cells)
-                    if self._erased.holds(cells["review_id"], cells["user"], cells["text"]):
-                        self.erased += 1
-                    elif reason := _fault(cells):
-                        if any(map(str.strip, values)):
-                            self._reject(row, reason, json.dumps(cells, ensure_ascii=False))
-                    else:
-                        parsed.append(self._parse(row, cells, self._times(cells), False))
-                if parsed:
-                    yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
-        for table in self._added:
-            parsed = [
-                self._parse(
-                    0, cells | {"rating": str(cells["rating"] or 0)}, (cells["time"],) * 2, True
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        found = {"item": self._items.columns[:1], "parent": self._items.columns[1:]}
+        found |= self._texts.columns | {"user": self._people.columns}
+        found |= {role: [name] for role, name in self._plain.items()}
+        found["time"] = self._moment.columns if self._moment else []
+        found["status"] = self._publication.statuses
+        return {role: names for role, names in found.items() if names}
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """For the stage's counts, which hold no review's words or author."""
+        warnings = [*self._rows.remarks.warnings, *self.warnings, *self._clock.warnings]
+        used = {name for names in self.columns.values() for name in names}
+        return {
+            "other_columns": [name for name in self._rows.header if name not in used],
+            "other_items": self._items.others,
+            "where": self._rows.where,
+            "kept_out": self.erased,
+            "unread_times": self.unread_times,
+            "nameless": self.nameless,
+            "nobody": list(self._people.placeholders),
+            "suffix": self.suffix,
+            "warnings": warnings,
+        }
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        for batch in self._marked(chain(*self._earlier.values()) if self._remembers else ()):
+            self._publication.judge(batch)
+            if reviews := list(self._reviews(batch)):
+                yield pa.RecordBatch.from_pylist(reviews, PARSED)
+
+    def added(self, table: pa.Table) -> pa.RecordBatch:
+        """Rows of `reviews/` that an update has brought."""
+        own = {"row": 0, "split": "train", "added": True}
+        reviews = (row | own | {"rating": str(row["rating"] or 0)} for row in table.to_pylist())
+        return pa.RecordBatch.from_pylist(list(map(self._typed, reviews)), PARSED)
+
+    def _marked(self, more: Iterable[str] = ()) -> Iterator[Batch]:
+        names = [name for names in self.columns.values() for name in names]
+        for batch in self._rows.batches([*names, *self._publication.columns, *more]):
+            self._publication.mark(batch)
+            yield batch
+
+    def _survey(self) -> str | None:
+        """Returns the suffix that the texts share, if any."""
+        rows, item, texts = self._rows, self._items.columns[0], dict[str, str]()
+        for batch in self._marked():
+            for part in (self._publication, self._items, self._people):
+                part.survey(batch)
+            if self._ids.column:
+                self._ids.survey(batch.kept(self._ids.column))
+            if self._moment:
+                self._clock.survey(self._moment.cells(batch.cells))
+            for name in (
+                self._texts.columns.get("text", [])[-1:] if len(texts) < SUFFIX_SAMPLE else ()
+            ):
+                some = (batch.kept(column)[:SUFFIX_SAMPLE].to_pylist() for column in (name, item))
+                texts |= {text: key for text, key in zip(*some, strict=True) if text}
+        self._publication.settle()
+        self._ids.settle(str(rows.source), flag("review_id", ""))
+        self.warnings += [*self._items.settle(), *self._people.settle(), *self._ids.warnings]
+        for name in self._people.columns[:1] if not rows.is_given("user") else ():
+            if name.lower() == "author" and follows_item(rows, name, item):
+                self.warnings.append(
+                    f"each item has one {name}. If that is its maker, add {flag('user', '')}"
                 )
-                for cells in table.to_pylist()
-            ]
-            yield pa.record_batch(list(zip(*parsed, strict=True)), PARSED)
+        return shared_suffix(texts)
 
-    def _times(self, cells: dict[str, str]) -> tuple[int | None, int | None]:
-        times = self._clock.read(cells["time"]) if cells.get("time") else (None, None)
-        self.unread_times += bool(cells.get("time")) and times[0] is None
-        return times
+    def _reviews(self, batch: Batch) -> Iterator[Review]:
+        read = {"user": self._people.read(batch), "item": self._items.read(batch)}
+        read |= {role: batch.cells[name] for role, name in self._plain.items()}
+        if self._ids.column:
+            read["review_id"] = self._ids.read(read["review_id"])
+        times = np.full(len(batch.numbers), np.nan)
+        if self._moment:
+            read["time"] = self._moment.cells(batch.cells)
+            times = np.rint(self._clock.read(read["time"]))
+        rows = pa.table(read).to_pylist(), pa.table(batch.cells).to_pylist()
+        for review, cells, number, fault, time in zip(
+            *rows, batch.numbers.tolist(), batch.faults, times.tolist(), strict=True
+        ):
+            written, nameless = self._texts.of(cells), not review["user"]
+            review["user"] = review["user"] or _anonymous(written.body)
+            review["text"] = written.text
+            if not review.get("review_id"):
+                review["review_id"] = digest(review["user"], review["item"], written.body)
+            if self._remembers and self._is_kept_out(review, written, cells):
+                continue
+            if reason := fault or self._fault(review):
+                self._reject(number, reason, json.dumps(review, ensure_ascii=False))
+                continue
+            self.nameless += nameless
+            self.unread_times += bool(review.get("time")) and time != time
+            known = {"row": number, "time": int(time) if time == time else None, "added": False}
+            yield self._typed(review | written.extras | known)
 
-    def _parse(
-        self, row: int, cells: dict[str, str], times: tuple[object, ...], added: bool
-    ) -> tuple[object, ...]:
-        review_id, user, item, text = (
-            cells[name] for name in ("review_id", "user", "item", "text")
+    def _typed(self, review: Review) -> Review:
+        return review | {
+            "rating": parse_rating(review.get("rating", "0")),
+            "part": _PARTS[review.get("split", "train").lower()],
+            "id_hash": hash64(review["review_id"]),
+            "text_hash": hash64(hashed_form(review["text"])),
+            "draw": hash64(f"{self._seed}\0{review['user']}\0{review['item']}"),
+        }
+
+    def _fault(self, review: Review) -> str | None:
+        for role in ("item", "text", "rating"):
+            if review.get(role) == "":
+                return f"no {role}"
+        if (rating := parse_rating(review.get("rating", "0"))) is None:
+            return "rating is not a number"
+        if "rating" in review and f"{rating:g}" == self._rows.layout.get("unrated"):
+            return "no rating"
+        if any(len(review[role]) > MAX_ID for role in ("user", "item", "review_id")):
+            return f"id is over {MAX_ID:,} characters"
+        if len(review["text"]) > MAX_TEXT:
+            return f"text is over {MAX_TEXT:,} characters"
+        if review.get("split", "train").lower() not in _PARTS:
+            return "split is not train, valid or test"
+        return None
+
+    @property
+    def _remembers(self) -> bool:
+        return bool(self._erased) or self._known.reviews != ()
+
+    def _is_kept_out(self, review: Review, written: Written, cells: dict[str, str]) -> bool:
+        """Whether it was erased under any reading. If the workspace has it, it gets that id."""
+        read = {role: {cells[n] for n in names} - {""} for role, names in self._earlier.items()}
+        texts = read["text"] | {written.text, written.body, *self._texts.either(cells)}
+        texts |= {self._rows.remarks.merged.get(text, text) for text in texts}
+        users = read["user"] | {review["user"]}
+        if self._may_have_been_nameless:
+            users |= set(map(_anonymous, texts))
+        items = read["item"] | {review["item"]}
+        items |= {self._known.parents.get(item, item) for item in items}
+        ids = read["review_id"] | {digest(*one) for one in product(users, items, texts)}
+        if self._erased.holds_any(ids | {review["review_id"]}, users, texts):
+            self.erased += 1
+            return True
+        review["review_id"] = next(
+            (id_ for id_ in sorted(ids) if id_ in self._known.reviews), review["review_id"]
         )
-        return (
-            *(row, review_id, user, item, parse_rating(cells.get("rating", "0")), text, *times),
-            _PARTS[cells.get("split", "train").lower()],
-            hash64(review_id),
-            _text_hash(text),
-            hash64(f"{self._seed}\0{user}\0{item}"),
-            added,
-            cells.get("feature"),
-        )
+        return False
 
 
-def _text_hash(text: str) -> int:
-    return hash64(readable(text).casefold())
+def _earlier_columns(rows: Rows) -> dict[str, list[str]]:
+    """Each column that an earlier release, or other flags, may have taken for a role."""
+    found: dict[str, list[str]] = {role: [] for role in ("item", "user", "text", "review_id")}
+    also = {"parent": "item", "pros": "text", "cons": "text"}
+    for given in (rows.source.columns, {}):
+        for role, names in candidates(rows.header, given, "reviews").items():
+            found.get(also.get(role, role), []).extend(names)
+        for role, name in roles(rows.header, given).items():
+            found.get(role, []).append(name)
+    return {
+        role: [*filter(rows.is_flat, names), *filter(None, map(rows.raw.get, names))]
+        for role, names in found.items()
+    }
 
 
-def _id(cells: dict[str, str]) -> str:
-    return cells.get("review_id") or digest(cells["user"], cells["item"], cells["text"])
-
-
-def _fault(cells: dict[str, str]) -> str | None:
-    for role in ("user", "item", "text", "rating"):
-        if cells.get(role) == "":
-            return f"no {role}"
-    if parse_rating(cells.get("rating", "0")) is None:
-        return "rating is not a number"
-    if any(len(cells[role]) > MAX_ID for role in ("user", "item", "review_id")):
-        return f"id is over {MAX_ID:,} characters"
-    if len(cells["text"]) > MAX_TEXT:
-        return f"text is over {MAX_TEXT:,} characters"
-    if cells.get("split", "train").lower() not in _PARTS:
-        return "split is not train, valid or test"
-    return None
+def _anonymous(text: str) -> str:
+    return f"{ANONYMOUS}{hash64(hashed_form(text)):016x}"

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
-from prag_ray.data.reviews.corpus import Corpus, write_index
+from prag_ray.data.reviews.corpus import REVIEWS, Corpus, write_index, write_suffixes
 from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
 from prag_ray.data.storage.location import Location, shard_file
@@ -56,13 +56,17 @@ def revise(
     homes = np.array([bisect_right(firsts, item) for item in ids["item"]])[index["item"]]
     shards, starts = np.unique(homes, return_index=True)
     index |= {"starts": np.append(starts, len(homes)), "scale": np.array(old.scale)}
+    columns = [corpus.reviews(0).slice(0, 0) for corpus in (old, new)]
+    write_suffixes([*old.suffixes, *new.suffixes], out)
     times, splits = [], np.zeros(len(SPLITS), int)
     for shard, rows in enumerate(np.split(np.arange(len(homes)), starts[1:])):
         is_new = was[rows] == UNKNOWN
         more = new.take(added[rows[is_new]])
-        more = more.set_column(more.num_columns - 1, "split", pa.repeat("train", len(more)))
+        more = more.set_column(REVIEWS.names.index("split"), "split", pa.repeat("train", len(more)))
         places = np.argsort(np.argsort(is_new, kind="stable"))
-        table = pa.concat_tables([old.take(was[rows[~is_new]]), more]).take(places)
+        table = pa.concat_tables(
+            [*columns, old.take(was[rows[~is_new]]), more], promote_options="default"
+        ).take(places)
         if any(features := [*old.features(was[rows[~is_new]]), *new.features(added[rows[is_new]])]):
             (out / "features" / shard_file(shard)).write_table(
                 pa.table({"feature": features}).take(places)

@@ -2,7 +2,7 @@
 
 import re
 
-from prag_ray.data.reviews.passages import readable
+from prag_ray.data.reviews.passages import readable, without_seams
 from prag_ray.evidence.lexicon import has_rules
 from prag_ray.evidence.mentions import foreign
 
@@ -64,7 +64,9 @@ def clauses(sentence: str, language: str = "en") -> list[tuple[int, int]]:
     english = language == "en"
     if not has_rules(language):
         return [(0, len(sentence))]
-    masked = re.sub(r"&#?\w+;|\([^()]*\)", lambda found: "x" * len(found[0]), sentence)
+    masked = re.sub(
+        r"&#?\w+;|\([^()]*\)", lambda found: "x" * len(found[0]), without_seams(sentence)
+    )
     spans, start = [], 0
     for seam in (_SEAM if english else foreign.seams(language)).finditer(masked):
         left, right = masked[start : seam.start()], masked[seam.end() :]

@@ -28,6 +28,7 @@ from prag_ray.evidence.topics.model import NO_TOPIC, Topic, Topics
 VERDICT = 0.5  # the least chance that a clause judges the item
 BARE = 0.95  # the same, for one that names nothing
 SURE = 1.5  # the least log odds of its side
+COLUMN = 4.0  # log odds that a column of pros or of cons adds
 ALONE = 0.85  # the chance of standing alone, from which a clause surely has some topic
 UNCLEAR = "unclear side"
 
@@ -99,7 +100,9 @@ class Finder:
         kept = clauses["dropped"].is_null().to_numpy()
         texts, states = _texts(clauses), vectors_of(clauses)
         said, rated = tags(states), ratings[clauses["row"].to_numpy()]
-        odds = self.sides.odds(texts, said.praise, rated)
+        sides = clauses["side"].to_numpy()
+        rated = np.where(sides, self.sides.neutral, rated)  # the column says more than the rating
+        odds = self.sides.odds(texts, said.praise, rated) + COLUMN * sides
         topics = self.topics.of(texts, states, said.alone >= ALONE)
 
         kinds, service = said.kinds.copy(), _share(self.topics.chances(states), _SERVICE)

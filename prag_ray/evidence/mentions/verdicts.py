@@ -29,7 +29,8 @@ REASONS = dict(zip(KINDS, (NO_VERDICT, "names nothing", RIVAL, SELLER, NO_VERDIC
 _PRONOUN = re.compile(r"(?:it|they|both|all|that)\b", re.I)
 
 #: A clause that has been `dropped` for that reason has no quote and no vector worth reading.
-#: `passage` is where its sentence starts, and `flaw` says why that is never shown.
+#: `passage` is where its sentence starts, and `flaw` says why that is never shown. The stored table
+#: adds `side`, for a review with columns of pros and cons, and `vector`.
 _CLAUSES = pa.schema(
     {
         "row": pa.int64(),
@@ -74,7 +75,9 @@ def tagged(passages: pa.Table, corpus: Corpus, taggers: Taggers) -> pa.Table:
         if not found[place]["dropped"]:
             found[place] |= {"dropped": REASONS[KINDS[said.kinds[place].argmax()]], "quote": None}
             states[place] = 0
-    table = pa.Table.from_pylist(found, _CLAUSES).append_column("vector", vector_column(states))
+    table = pa.Table.from_pylist(found, _CLAUSES)
+    sides = corpus.sides(table["row"].to_numpy(), table["start"].to_numpy())
+    table = table.append_column("side", [sides]).append_column("vector", vector_column(states))
     return table.take(np.delete(np.arange(len(found)), np.array(halves, int) - 1))
 
 

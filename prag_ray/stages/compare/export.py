@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from prag_ray.data.reviews.corpus import REVIEWS
 from prag_ray.data.storage.location import Location
 from prag_ray.data.storage.output import write_batches
 from prag_ray.errors import UserError
@@ -22,7 +23,7 @@ def export(run: Run, bench: Bench, destination: Location) -> None:
     if run.has_events:
         run.require("events")
         files = (snapshot.folder("events") / "events").children()
-        tables["events"] = (file.read_table() for file in files)
+        tables["events"] = (file.read_table(["session", "item", "time", "split"]) for file in files)
         tables["targets"] = iter([target_names(snapshot.log)])
     if destination.resolved().is_file():
         raise UserError(f"--export {destination}: a file. Name a folder.")
@@ -39,7 +40,10 @@ def _empty(table: pa.Table) -> pa.RecordBatch:
 
 def _reviews(bench: Bench, shard: int) -> pa.Table:
     rows = bench.snapshot.corpus.rows(shard)
-    table, references = bench.snapshot.corpus.reviews(shard), bench.exam.references.of(rows)
+    table, references = (
+        bench.snapshot.corpus.reviews(shard).select(REVIEWS.names),
+        bench.exam.references.of(rows),
+    )
     for name in references.column_names:
         table = table.append_column(name, references[name])
     return table.append_column("sampled", pa.array(np.isin(rows, bench.exam.sample)))

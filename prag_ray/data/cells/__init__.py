@@ -1,0 +1,1 @@
+"""From a table's cells to what they mean: the rows chosen, whose ids, and when."""

@@ -1,0 +1,1 @@
+"""`prag ingest`."""
