@@ -7,9 +7,9 @@ import numpy as np
 from harness import Rates
 
 from prag_ray.data.splits import TEST
-from prag_ray.sessions.features import Slates
 from prag_ray.sessions.ranker import FILE, Ranker
-from prag_ray.sessions.signals import Signals
+from prag_ray.sessions.slates import Context
+from prag_ray.workspace.lister import StoredShelf
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
@@ -20,9 +20,14 @@ SLATES = 1000
 def main(folder: str) -> None:
     snapshot = Snapshot.complete(Workspace(folder), model="recommender")
     stored, rates = StoredRecommender.of(snapshot), Rates("slates")
-    slates = Slates(scorers := stored.load().scorers)
+    recommender, shelf = stored.load(), StoredShelf.of(snapshot).load()
+
+    def slate(session: np.ndarray) -> np.ndarray:
+        context = Context.of(session)
+        return recommender.slates.of(recommender.signals(context, shelf), context, shelf).features
+
     sessions = [s[:n] for s in snapshot.log.sessions(TEST) for n in range(1, len(s))][:SLATES]
-    features = [slates.of(Signals(scorers, session)).features for session in sessions]
+    features = list(map(slate, sessions))
     text = (stored.ranker / FILE).read_bytes().decode()
     stock, ours = lightgbm.Booster(model_str=text), Ranker(text)
     ours.scores(features[0])
@@ -33,9 +38,7 @@ def main(folder: str) -> None:
     )
     found = rates.time("Forest", len(features), lambda: list(map(ours.scores, features)))
     np.testing.assert_allclose(np.concatenate(found), np.concatenate(theirs), atol=1e-9)
-    rates.time(
-        "features", len(sessions), lambda: [slates.of(Signals(scorers, s)) for s in sessions]
-    )
+    rates.time("features", len(sessions), lambda: list(map(slate, sessions)))
 
 
 if __name__ == "__main__":

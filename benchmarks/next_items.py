@@ -26,9 +26,13 @@ def main(folder: str, history: str = "1") -> None:
     print(
         f"{counted.sum():,} {split} targets, γ {stored.choices['gamma']:.2f}, {stored.model} serves"
     )
-    for model in (model for model in MODELS if model in trials):
-        found = gains(trials[model][counted])
-        print(f"{model:<9} HR@20 {found['hr'].mean():.4f}  MRR@20 {found['mrr'].mean():.4f}")
+    new = counted & ~trials["repeat"]
+    for model in (model for model in (*MODELS, "own") if model in trials):
+        found, unseen = gains(trials[model][counted]), gains(trials[f"{model}/unseen"][new])
+        print(
+            f"{model:<9} HR@20 {found['hr'].mean():.4f}  MRR@20 {found['mrr'].mean():.4f}"
+            f"  new targets, with seen items left out {unseen['hr'].mean():.4f}"
+        )
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from harness import Rates
 from plain_sknn import PlainSknn
 from torch import Tensor
 
+import prag_ray
 from prag_ray.data.splits import TEST
 from prag_ray.sessions.gru.training import GruTraining
 from prag_ray.sessions.ranking import CUTOFF, best
@@ -56,11 +57,11 @@ def main(folder: str) -> None:
         rates.time(name, rows.size, partial(list, map(step, rows)))
 
     sessions = [[snapshot.log.items[code] for code in prefix] for prefix in lists]
-    recommender.recommend(sessions[0])
+    (model := prag_ray.load(folder)).recommend(sessions[0])
     times = []
     for session in sessions:
         started = time.perf_counter()
-        recommender.recommend(session)
+        model.recommend(session)
         times.append(1000 * (time.perf_counter() - started))
     median, slow = np.quantile(times, [0.5, 0.99])
     print(f"one session by {recommender.model}: median {median:.2f} ms, p99 {slow:.2f} ms")

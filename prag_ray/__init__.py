@@ -3,8 +3,8 @@
 The names here are the public API. Every submodule is internal.
 """
 
-from prag_ray.api import load, moderate, run
+from prag_ray.api import load, moderate, run, update
 from prag_ray.errors import UserError
 from prag_ray.model import Model
 
-__all__ = ["Model", "UserError", "load", "moderate", "run"]
+__all__ = ["Model", "UserError", "load", "moderate", "run", "update"]

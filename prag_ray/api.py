@@ -2,12 +2,16 @@
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from prag_ray.errors import UserError
 from prag_ray.model import Model
+
+if TYPE_CHECKING:
+    from prag_ray.data.read.source import Source
 
 PathLike = str | os.PathLike[str]
 Table = Any  # a path, a DataFrame, an Arrow table or a Ray Dataset
@@ -21,7 +25,9 @@ def load(workspace: PathLike) -> Model:
     found = Workspace(workspace)
     if not found.manifest["models"]:
         raise UserError(f"{found.root}: no trained model here. Use `prag run` first.")
-    return Model(lambda model: Snapshot.complete(found, model=model).whole())
+    return Model(
+        lambda model: Snapshot.complete(found, model=model).whole(), found.manifest["models"]
+    )
 
 
 def run(
@@ -40,35 +46,51 @@ def run(
     register: str | None = None,
 ) -> Model:
     """What `prag run` does. `settings` maps names such as `"data.split"` to values."""
-    from prag_ray.runtime import forking
+    tables = {"reviews": reviews, "items": items, "events": events, "test_events": test_events}
+    with _forking("whole_run"), _sources(columns, encoding, **tables) as sources:
+        from prag_ray.runtime.run import Run
+        from prag_ray.stages.whole_run import run_all
+        from prag_ray.workspace.inputs import Given
+        from prag_ray.workspace.workspace import Workspace
 
-    forking.prepare("whole_run")
-    from prag_ray.data.read.columns import SEVERAL
-    from prag_ray.data.read.frames import write_frame
-    from prag_ray.data.read.source import Source
-    from prag_ray.data.storage.location import Location
-    from prag_ray.runtime.run import Run
-    from prag_ray.stages.whole_run import run_all
-    from prag_ray.workspace.inputs import Given
-    from prag_ray.workspace.workspace import Workspace
-
-    roles = {r: n if isinstance(n, str) else SEVERAL.join(n) for r, n in (columns or {}).items()}
-
-    def source(name: str, table: Table | None) -> Source | None:
-        if table is None or isinstance(table, str | os.PathLike):
-            return Source(str(table), roles, encoding) if table else None
-        write_frame(table, name, folder := Location.of(scratch) / name)
-        return Source(folder.uri, roles, label=name)
-
-    with ExitStack() as ending:
-        ending.callback(forking.dismiss)
-        scratch = ending.enter_context(tempfile.TemporaryDirectory())
-        tables = map(source, Given._fields, (reviews, items, events, test_events))
-        given = Given(*tables).together(trust_pickle, [where] if isinstance(where, str) else where)
+        given = Given(*sources).together(trust_pickle, [where] if isinstance(where, str) else where)
         preset = str(config) if config else None
         with Run.on(Workspace(workspace), preset, dict(settings or {})) as work:
             run_all(work, given, register)
     return load(workspace)
+
+
+def update(
+    workspace: PathLike,
+    *,
+    items: Table | None = None,
+    add: Table | None = None,
+    remove: Table | None = None,
+    force: bool = False,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    encoding: str = "utf-8",
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """What `prag update` does. Returns the counts of the catalogue, if one was given."""
+    from prag_ray.workspace.restocking import restock
+    from prag_ray.workspace.workspace import Workspace
+
+    asked, counts = (str(config) if config else None, dict(settings or {})), {}
+    with _sources(columns, encoding, items=items, add=add, remove=remove) as (catalogue, *others):
+        if not catalogue and not any(others):
+            raise UserError("Nothing to do. Give --items FILE, --add FILE or --remove FILE.")
+        if catalogue:
+            shared = replace(catalogue, shared=any(others))
+            counts = restock(Workspace(workspace), shared, *asked, force)
+        if any(others):
+            with _forking("update"):
+                from prag_ray.runtime.run import Run
+                from prag_ray.stages.update import update
+
+                with Run.on(Workspace(workspace), *asked) as work:
+                    update(work, *(s and replace(s, shared=bool(catalogue)) for s in others))
+    return counts
 
 
 def moderate(
@@ -102,15 +124,44 @@ def moderate(
     sheet, phrases = (Source(str(f), encoding=encoding) if f else None for f in (apply, ban))
     counts = moderating.apply(found, sheet, phrases, *asked)
     if to:
-        from prag_ray.runtime import forking
+        with _forking("moderate"):
+            from prag_ray.runtime.run import Run
+            from prag_ray.stages.moderate import export_sentences
 
-        forking.prepare("moderate")
-        from prag_ray.runtime.run import Run
-        from prag_ray.stages.moderate import export_sentences
-
-        with ExitStack() as ending:
-            ending.callback(forking.dismiss)
-            work = ending.enter_context(Run.reading(found, *asked))
-            only = None if item is None else str(item).strip()
-            counts["sentences"] = export_sentences(work, Location.of(to), only, worded)
+            with Run.reading(found, *asked) as work:
+                only = None if item is None else str(item).strip()
+                counts["sentences"] = export_sentences(work, Location.of(to), only, worded)
     return counts
+
+
+@contextmanager
+def _forking(stage: str) -> Iterator[None]:
+    """Ray's workers import their libraries while this process does."""
+    from prag_ray.runtime import forking
+
+    forking.prepare(stage)
+    try:
+        yield
+    finally:
+        forking.dismiss()
+
+
+@contextmanager
+def _sources(
+    columns: Mapping[str, str | Sequence[str]] | None, encoding: str, **tables: Table | None
+) -> Iterator[list["Source | None"]]:
+    from prag_ray.data.read.columns import SEVERAL
+    from prag_ray.data.read.frames import write_frame
+    from prag_ray.data.read.source import Source
+    from prag_ray.data.storage.location import Location
+
+    roles = {r: n if isinstance(n, str) else SEVERAL.join(n) for r, n in (columns or {}).items()}
+
+    def source(name: str, table: Table | None) -> Source | None:
+        if table is None or isinstance(table, str | os.PathLike):
+            return Source(str(table), roles, encoding) if table else None
+        write_frame(table, name, folder := Location.of(scratch) / name)
+        return Source(folder.uri, roles, label=name)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        yield [source(name, table) for name, table in tables.items()]

@@ -14,6 +14,10 @@ class Busy(UserError):
     """Another process holds the lock."""
 
 
+class Untrained(UserError):
+    """The model lacks the part that would answer."""
+
+
 class Damaged(UserError):
     """A file of the workspace cannot be read."""
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option, Typer
 
-from prag_ray.cli import options
+from prag_ray.cli import listing, options
 from prag_ray.cli.options import (
     Changes,
     Columns,
@@ -271,30 +271,8 @@ def moderate(
         show_applied(counts, folder)
 
 
-@app.command()
-def recommend(
-    folder: Dir,
-    events: Annotated[
-        str, Option(metavar="FILE", help="Sessions, as session,item and perhaps time.")
-    ],
-    to: Annotated[str, Option(metavar="OUT", help="A Parquet folder, or a .csv file.")],
-    k: Annotated[int, Option("--k", min=1, help="Items for each session.")] = 20,
-    explain: Annotated[bool, Option("--explain", help="Say why, from the reviews.")] = False,
-    language: Language = None,
-    columns: Columns = None,
-    encoding: Encoding = "utf-8",
-    config: ConfigName = None,
-    changes: Changes = None,
-) -> None:
-    """List the next items for each session in a file."""
-    forking.prepare("recommend" if explain else "lists")
-    from prag_ray.data.storage.location import Location
-    from prag_ray.stages.recommend import recommend_file
-
-    if not (source := options.source(events, columns, encoding)):
-        raise UserError("--events is empty. Name a file of sessions.")
-    with options.reading(folder, config, changes) as work:
-        recommend_file(work, source, Location.of(to), k, explain, options.language(language))
+app.command()(listing.recommend)
+app.command()(listing.related)
 
 
 @app.command()
@@ -323,17 +301,38 @@ def update(
     remove: Annotated[
         str | None, Option(metavar="FILE", help="What to erase, by review_id or user.")
     ] = None,
+    items: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The whole catalogue, with today's stock and prices."),
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Take a catalogue that has lost much.")] = False,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
-    """Add reviews, or erase reviews or users, without retraining."""
-    forking.prepare("update")
-    from prag_ray.stages.update import update
+    """Change the catalogue, add reviews, or erase reviews or users, without retraining."""
+    from prag_ray import api
 
-    with options.running(folder, config, changes) as work:
-        update(work, *(options.source(file, columns, encoding) for file in (add, remove)))
+    counts = api.update(
+        folder,
+        items=items,
+        add=add,
+        remove=remove,
+        force=force,
+        columns=options.roles(columns),
+        encoding=encoding,
+        config=config,
+        settings=options.settings(changes),
+    )
+    for warning in counts.get("warnings", ()):
+        print(f"warning: {warning}")
+    if counts:
+        print(
+            "{listed:,} products, {added:,} of them new; {unavailable:,} unavailable".format_map(
+                counts
+            )
+        )
 
 
 @app.command()

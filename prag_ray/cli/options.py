@@ -27,7 +27,9 @@ Reviews = Annotated[
     str | None,
     Option(metavar="FILE", help="A table of item and text, and perhaps user and rating."),
 ]
-Items = Annotated[str | None, Option(metavar="FILE", help="Titles, as item,title.")]
+Items = Annotated[
+    str | None, Option(metavar="FILE", help="The catalogue: item, title and any more.")
+]
 Events = Annotated[str | None, Option(metavar="FILE", help="A table of session, item and time.")]
 TestEvents = Annotated[
     str | None, Option(metavar="FILE", help="Your own test sessions, in place of the last tenth.")
@@ -52,7 +54,7 @@ TrustPickle = Annotated[
 def source(file: str | None, columns: list[str] | None, encoding: str) -> "Source | None":
     from prag_ray.data.read.source import Source
 
-    return Source(file, _roles(columns), encoding) if file else None
+    return Source(file, roles(columns), encoding) if file else None
 
 
 def named_sources(
@@ -60,10 +62,10 @@ def named_sources(
 ) -> dict[str, "Source"]:
     from prag_ray.data.read.source import Source
 
-    files, roles = _assignments("--add", named), _roles(columns)
+    files, given = assignments("--add", named), roles(columns)
     if not all(files.values()):
         raise UserError("--add: no file. Write --add NAME=FILE.")
-    return {name: Source(file, roles, encoding, len(files) > 1) for name, file in files.items()}
+    return {name: Source(file, given, encoding, len(files) > 1) for name, file in files.items()}
 
 
 def given(
@@ -89,7 +91,7 @@ def language(tag: str | None) -> str | None:
 def settings(changes: list[str] | None) -> dict[str, Any]:
     from prag_ray.workspace.settings import parse_value
 
-    return {name: parse_value(name, text) for name, text in _assignments("--set", changes).items()}
+    return {name: parse_value(name, text) for name, text in assignments("--set", changes).items()}
 
 
 @contextmanager
@@ -110,18 +112,18 @@ def reading(folder: str, config: str | None, changes: list[str] | None) -> Itera
         yield run
 
 
-def _roles(columns: list[str] | None) -> dict[str, str]:
+def roles(columns: list[str] | None) -> dict[str, str]:
     """Only a text may have several columns."""
     from prag_ray.data.read.columns import SEVERAL
 
-    roles = _assignments("--column", columns)
-    texts = (_assignments("--column", [text]).get("text") for text in columns or ())
-    if roles.get("text"):
-        roles["text"] = SEVERAL.join(dict.fromkeys(filter(None, texts)))
-    return roles
+    found = assignments("--column", columns)
+    texts = (assignments("--column", [text]).get("text") for text in columns or ())
+    if found.get("text"):
+        found["text"] = SEVERAL.join(dict.fromkeys(filter(None, texts)))
+    return found
 
 
-def _assignments(flag: str, given: list[str] | None) -> dict[str, str]:
+def assignments(flag: str, given: list[str] | None) -> dict[str, str]:
     for text in given or ():
         if "=" not in text:
             raise UserError(f"{flag} {text}: no value. Write {flag} {text}=VALUE.")

@@ -11,7 +11,10 @@ from rich.console import Console
 
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.storage.location import Location, shard_file
+from prag_ray.lists.choice import Choice
 from prag_ray.report.comparison import Table
+from prag_ray.workspace.lister import StoredLister
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 EXAMPLES = 5
@@ -65,10 +68,50 @@ def show_summary(item: str, title: str | None, rows: list[dict[str, Any]], whole
     print()
 
 
+def show_related(
+    models: dict[str, Snapshot],
+    items: list[str],
+    kind: str,
+    choice: Choice,
+    explain: bool,
+    language: str | None,
+) -> None:
+    lister = StoredLister.of(models).load()
+    lister.require_known(items)
+    products, rows = lister.shelf.products, lister.related(items, kind, choice)
+    if explain:
+        from prag_ray.explain.explanation import Request, to_json
+        from prag_ray.workspace.explainer import load_explainer
+
+        asked = [Request(None, row["item"], "positive", items, language) for row in rows]
+        for row, why in zip(
+            rows, load_explainer(models["explainer"]).explain_list(asked), strict=True
+        ):
+            row["explanation"] = to_json(why)
+
+    def name(item: str) -> str:
+        [own] = products.fields(["title"], products.known([item]).tolist())
+        return f"{own['title']} ({item})" if own["title"] else item
+
+    _line(f"{'Like' if kind == 'similar' else 'With'} {', '.join(map(name, items))}:", 0, "bold")
+    for rank, row in enumerate(rows, 1):
+        cells = [name(row["item"]), *(f"{field} {row[field]}" for field in choice.fields)]
+        _line(f"{rank}. {'; '.join(cells)}", 2)
+        if explain:
+            _why(row["explanation"], 5, 1)
+    if not rows:
+        _line("No product passes the filters.", 2)
+
+
 def show_examples(workspace: Workspace, folder: str) -> None:
     """A few explanations, a few recommendations, and what to try next."""
     root, commands = workspace.root, []
     print()
+    if "report" not in workspace.stages:
+        print(
+            f"Try: prag {_CONTROL.sub(' ', shlex.join(['related', folder, '--to', 'similar.csv']))}"
+        )
+        return
     examples = (workspace.folder("report") / "examples.json").read_json()
     pairs, sessions = examples["pairs"], examples["sessions"]
     shown = list({pair["item"]: pair for pair in pairs if pair["text"]}.values()) or pairs
@@ -89,6 +132,8 @@ def show_examples(workspace: Workspace, folder: str) -> None:
         print()
     if sessions:
         commands.append(["recommend", folder, "--events", "FILE", "--to", "next.csv"])
+        for first in sessions[0]["next"][:1]:
+            commands.append(["related", folder, "--item", first["item"], "--kind", "together"])
     commands.append(["serve", folder])
     print(f"Metrics: {root / 'metrics.json'}")
     print(f"Report: {root / 'report.html'}")

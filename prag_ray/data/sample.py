@@ -13,6 +13,7 @@ TASTES = ("weight", "weather", "comfort", "price")
 SHOPPERS = 120
 REVIEWS_EACH = 9
 SESSIONS = 1500
+NEW = ("gale-tent", "Gale tent", "tent", "")  # in the catalogue, without a click or a review
 
 
 def phrases() -> dict[str, Any]:
@@ -24,7 +25,7 @@ def taste_of(user: str) -> str:
 
 
 def sample_files(shoppers: int = SHOPPERS) -> dict[str, bytes]:
-    """The reviews, the titles and the events, as CSV files by name.
+    """The reviews, the catalogue and the events, as CSV files by name.
 
     Each item fails in one respect. A shopper writes about their taste, sometimes about one other
     respect as well, and rates the item by how it meets that taste.
@@ -50,28 +51,46 @@ def sample_files(shoppers: int = SHOPPERS) -> dict[str, bytes]:
             else:
                 rating = 4 if flaw in others else draw.choice((4, 5, 5))
             reviews.append((user, item, rating, " ".join(filter(None, (opener, *points, closer)))))
-    titles = [("item", "title"), *(item[:2] for item in items)]
     return {
         "synthetic_reviews.csv": _csv(reviews),
-        "synthetic_items.csv": _csv(titles),
-        "synthetic_events.csv": _csv(_events([item[0] for item in items], len(bank["brands"]))),
+        "synthetic_items.csv": _csv(_catalogue([*items, NEW], bank["categories"])),
+        "synthetic_events.csv": _csv(
+            _events([item[0] for item in items], len(bank["brands"]), shoppers)
+        ),
     }
 
 
-def _events(items: list[str], brands: int) -> list[tuple[object, ...]]:
-    """Most clicks go on to the same brand's next kind of item. The rest favour popular items."""
+def _catalogue(
+    items: list[tuple[str, ...]], categories: dict[str, str]
+) -> list[tuple[object, ...]]:
     draw = random.Random(0)
+    rows: list[tuple[object, ...]] = [("item", "title", "category", "brand", "price", "in_stock")]
+    for place, (item, title, kind, _) in enumerate(items):
+        price, in_stock = draw.randrange(30, 200) - 0.05, str(place % 7 != 3).lower()
+        rows.append((item, title, categories[kind], title.split()[0], price, in_stock))
+    return rows
+
+
+def _events(items: list[str], brands: int, shoppers: int) -> list[tuple[object, ...]]:
+    """Most clicks go on to the same brand's next kind of item. The rest favour popular items.
+
+    Two visits in three are a shopper's who starts at their own brand. Some end in an order.
+    """
+    draw, others = random.Random(0), random.Random(1)
     odds = draw.sample([1 / (place + 2) for place in range(len(items))], len(items))
-    events: list[tuple[object, ...]] = [("session", "item", "time")]
+    events: list[tuple[object, ...]] = [("session", "item", "time", "user", "type")]
     for session in range(SESSIONS):
-        place = None
-        for click in range(draw.randint(2, 5)):
+        place, user, buys = None, "", others.random() < 0.3
+        for click in range(clicks := draw.randint(2, 5)):
             if place is None or draw.random() > 0.7:
                 [place] = draw.choices(range(len(items)), odds)
             else:
                 place = (place + brands) % len(items)
+            if not click and session % 3:
+                user = f"shopper-{others.randrange(place % brands, shoppers, brands):03d}"
+            kind = "purchase" if buys and click >= clicks - 2 else "view"
             time = datetime(2025, 1, 1) + timedelta(hours=session, minutes=click)
-            events.append((f"visit-{session:04d}", items[place], time.isoformat()))
+            events.append((f"visit-{session:04d}", items[place], time.isoformat(), user, kind))
     return events
 
 

@@ -1,5 +1,11 @@
 # The phrases of the synthetic sample. They are model-written and describe no real product.
 brands: [Alder, Basalt, Cirrus, Dunlin, Ember, Fjell]
+categories:
+  tent: Camping > Tents
+  backpack: Camping > Backpacks
+  sleeping bag: Camping > Sleeping bags
+  rain jacket: Clothing > Jackets
+  walking boots: Clothing > Boots
 
 # For each kind of item and each taste: praise, then complaints.
 kinds:

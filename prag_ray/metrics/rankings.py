@@ -6,6 +6,7 @@ from prag_ray.metrics.intervals import bounded, mean_interval
 from prag_ray.sessions.ranking import CUTOFF, gains
 
 TAIL = 0.2
+CUTOFFS = (5, 10, CUTOFF)
 
 
 def accuracy(
@@ -17,6 +18,15 @@ def accuracy(
         figures |= bounded(f"{name}_at_{CUTOFF}", mean_interval(values, sessions, seed))
     tail = lowest(popularity, TAIL)
     return figures | {f"tail_hr_at_{CUTOFF}": float(np.mean(ranks[tail] <= CUTOFF))}
+
+
+def hit_rates(ranks: np.ndarray, prefix: str = "") -> dict[str, float]:
+    """HR and MRR at each cut-off. No targets give no figures."""
+    return {
+        f"{prefix}{name}_at_{k}": float(np.mean((ranks <= k) / (ranks if name == "mrr" else 1)))
+        for name in ("hr", "mrr")
+        for k in CUTOFFS[: len(CUTOFFS) * bool(len(ranks))]
+    }
 
 
 def exposure(listed: np.ndarray, counts: np.ndarray) -> dict[str, float]:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from prag_ray.data.config import TYPES
 from prag_ray.metrics.popularity import by_decile, correlation, distribution, strata, weight_sweep
-from prag_ray.metrics.rankings import accuracy, exposure
+from prag_ray.metrics.rankings import accuracy, exposure, hit_rates
 from prag_ray.sessions.blends import Blends
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.propensity import item_propensity
@@ -19,10 +20,18 @@ def summarise_lists(
     ranks: dict[str, np.ndarray] = {model: trials[model] for model in MODELS if model in trials}
     shuffled = np.random.default_rng(seed).permutation(z)
     controls = {f"{b}_shuffled": blends.ranks(b, shuffled, sweep) for b in ("fixed", "dynamic")}
+    controls["own"] = trials["own"]
     figures = {
         model: accuracy(of_model, trials["session"], popularity, seed)
         for model, of_model in (ranks | controls).items()
     }
+    repeat = trials["repeat"]
+    for model in (*ranks, "own"):
+        own, unseen = trials[model], trials[f"{model}/unseen"]
+        figures[model] |= hit_rates(own) | hit_rates(own[repeat], "repeat_")
+        figures[model] |= hit_rates(own[~repeat], "new_") | hit_rates(unseen[~repeat], "discovery_")
+        for kind in np.unique(trials["type"][trials["type"] > 0]):
+            figures[model] |= hit_rates(own[trials["type"] == kind], f"{TYPES[kind]}_")
     for model, listed in zip(ranks, trials["listed"].sum(0), strict=True):
         figures[model] |= exposure(listed, counts)
     propensity = np.log(item_propensity(counts, gamma))

@@ -21,7 +21,12 @@ Answering = Callable[[Mapping[str, Snapshot], Location], Iterator[pa.RecordBatch
 
 
 def run_job(
-    run: Run, names: Sequence[str], source: Source, to: Location, asked: object, answer: Answering
+    run: Run,
+    names: Sequence[str],
+    source: Source | None,
+    to: Location,
+    asked: object,
+    answer: Answering,
 ) -> None:
     """Killed and started again, it goes on from its finished shards.
 
@@ -35,7 +40,8 @@ def run_job(
         models = {name: Snapshot.complete(workspace, *run.asked, name).whole() for name in names}
         versions = [model.version for model in models.values()]
         decided = _decided(models)
-        out = home / f"{workspace.edition}-{digest(versions, source.fingerprint(), asked, decided)}"
+        question = digest(versions, source and source.fingerprint(), asked, decided)
+        out = home / f"{workspace.edition}-{question}"
         try:
             with exclusive(home, f"--to {to}: another job is writing there. Wait for it to end."):
                 for other in set(home.children()) - {out}:

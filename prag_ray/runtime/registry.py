@@ -16,6 +16,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError, cause
 from prag_ray.runtime.own_store import artifacts_of
 from prag_ray.runtime.run import Run
+from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -173,4 +174,6 @@ def _bundle(run: Run, out: Location) -> None:
         for file in files + ([snapshot.wordings] if model == "explainer" else []):
             file.copy_to(out / file.path.removeprefix(f"{root.path}/"))
     run.snapshot.record.copy_to(out)
+    if catalogue := latest_range([root]):
+        catalogue.copy_to(out / catalogue.path.removeprefix(f"{root.path}/"))
     (out / "manifest.json").write_json(manifest | {"stages": {}})

@@ -162,11 +162,16 @@ class Run:
     @property
     def has_reviews(self) -> bool:
         """Also true before any data is there, so that the command asks for some."""
-        return "ingest" in self.workspace.stages or not self.has_events
+        stages = self.workspace.stages
+        return "ingest" in stages or stages.keys().isdisjoint(("events", "titles"))
 
     @property
     def has_events(self) -> bool:
         return "events" in self.workspace.stages
+
+    @property
+    def has_sequences(self) -> bool:
+        return self.has_events and not self.workspace.by_orders(self.settings)
 
     def require(self, *stages: str) -> None:
         """Refuses to go on unless the stages, and all before them, are current."""

@@ -61,13 +61,8 @@ class Origin:
             if self.tracking_uri
             else (None, self.uri, ())
         )
-        workspace = Workspace(folder)
-        models = {
-            name: replace(Snapshot.complete(workspace, self.config, self.changes, name), live=live)
-            for name in sorted(workspace.manifest["models"])
-        }
-        if not models:
-            raise UserError(f"{self.uri}: no trained model here. Use `prag run` first.")
+        every = Snapshot.every(Workspace(folder), self.config, self.changes)
+        models = {name: replace(snapshot, live=live) for name, snapshot in every.items()}
         return Release(
             version or digest([snapshot.version for snapshot in models.values()]), models
         )
@@ -82,7 +77,8 @@ class Loaded(NamedTuple, Generic[T]):
 class Follower(Generic[T]):
     """Builds each new model in a thread while the last one answers, then swaps them.
 
-    `build` gets the release's models among `wanted`, and what it built before.
+    `build` gets the release's models among `wanted`, and what it built before. If it reads the
+    `catalogue`, it is also called for each new one.
     """
 
     def __init__(
@@ -90,7 +86,9 @@ class Follower(Generic[T]):
         origin: Origin,
         wanted: tuple[str, ...],
         build: Callable[[dict[str, Snapshot], T | None], T],
+        catalogue: bool = False,
     ) -> None:
+        self._catalogue = catalogue
         self._origin, self._wanted, self._build = origin, wanted, build
         self._lock = threading.Lock()
         self.loaded = Loaded[T]("", None, None)
@@ -117,7 +115,7 @@ class Follower(Generic[T]):
         with self._lock:
             release, value = self._origin.latest(), self.loaded.value
             models = {n: snapshot for n, snapshot in release.models.items() if n in self._wanted}
-            key = [(snapshot.root, snapshot.version) for snapshot in models.values()]
+            key = [(m.root, m.version, self._catalogue and m.range) for m in models.values()]
             if key != self.loaded.key:
                 value = (
                     self._build({n: m.whole() for n, m in models.items()}, value)

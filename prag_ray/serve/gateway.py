@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+import uuid
 from typing import Any
 
 from ray.exceptions import RayError
@@ -15,10 +16,13 @@ from prag_ray.serve.following import Follower, Origin
 from prag_ray.serve.guard import Traffic
 from prag_ray.serve.library import Library
 from prag_ray.serve.meters import Meters
-from prag_ray.serve.schemas import MAX_DEADLINE_MS, ExplainBody, RecommendBody
+from prag_ray.serve.schemas import MAX_DEADLINE_MS, ExplainBody, RecommendBody, RelatedBody
+from prag_ray.serve.shown import Shown
 
 PATIENCE = 30.0  # seconds, in which a replica that has died can start again
 GRACE = 0.25  # seconds that a recommendation waits past its deadline, for quotations
+
+CHOICE = ("k", "where", "exclude", "allow", "candidates", "cap")
 
 Json = dict[str, Any]
 
@@ -33,7 +37,8 @@ class Gateway:
         explainer: DeploymentHandle,
     ) -> None:
         self.key, self.meters, self.traffic = key, Meters(), Traffic(queue)
-        self.library = Follower(origin, ("explainer", "recommender"), Library)
+        self.library = Follower(origin, ("explainer", "recommender"), Library, catalogue=True)
+        self._shown = Shown(origin.latest().settings.serve.log)
         self._recommender = Backend("recommender", recommender, queue)
         self._explainer = Backend("explainer", explainer, queue)
         self.backends, self._warm = (self._recommender, self._explainer), False
@@ -51,15 +56,40 @@ class Gateway:
         return {"explanations": answers, "version": version}
 
     async def recommend(self, body: RecommendBody) -> Json:
-        deadline = time.monotonic() + body.deadline_ms / 1000
-        version, items = await self._recommender.call(PATIENCE, body.session, body.k, body.exclude)
-        if items is None:
-            raise HTTPException(404, "This model has no recommender. Train it with --events.")
+        session = [e if isinstance(e, str) else e.model_dump() for e in body.session]
+        return await self._list(body, session, body.user, {"exclude_seen": body.exclude_seen})
+
+    async def related(self, body: RelatedBody) -> Json:
+        return await self._list(body, list(body.items), None, {})
+
+    async def _list(
+        self, body: RecommendBody | RelatedBody, session: list[Any], user: str | None, more: Json
+    ) -> Json:
+        deadline, related = (
+            time.monotonic() + body.deadline_ms / 1000,
+            isinstance(body, RelatedBody),
+        )
+        choice = {name: getattr(body, name) for name in CHOICE} | more
+        choice["fields"] = ["title", *body.fields]
+        if body.candidates and "k" not in body.model_fields_set:
+            choice["k"] = None
+        asked = related, body.kind, session, user, choice
+        version, status, answer = await self._recommender.call(PATIENCE, *asked)
+        if status != 200:
+            raise HTTPException(status, answer)
+        seen = [event if isinstance(event, str) else event["item"] for event in session]
         if body.explain:
-            seconds = max(0, deadline - time.monotonic())
-            answers = await self._reasons(body, [found["item"] for found in items], seconds)
-            items = [found | {"explanation": a} for found, a in zip(items, answers, strict=True)]
-        return {"items": items, "version": version}
+            pairs = [
+                (user, row["item"], "positive", seen[-SESSION_ITEMS:], body.language)
+                for row in answer["items"]
+            ]
+            reasons = await self._reasons(pairs, max(0, deadline - time.monotonic()))
+            for row, reason in zip(answer["items"], reasons, strict=True):
+                row["explanation"] = reason
+        answer |= {"version": version, "request_id": uuid.uuid4().hex}
+        about = {"kind": body.kind, "user": user, "seen": seen, "where": body.where}
+        self._shown.note("related" if related else "recommend", about, answer)
+        return answer
 
     async def health(self) -> tuple[Json | None, list[str]]:
         """The state or None if not ready, and why the latest model could not be loaded.
@@ -91,12 +121,8 @@ class Gateway:
         while self.traffic.open.total() and time.monotonic() < end:
             await asyncio.sleep(0.05)
 
-    async def _reasons(self, body: RecommendBody, items: list[str], seconds: float) -> list[Json]:
+    async def _reasons(self, asked: list[Any], seconds: float) -> list[Json]:
         """Whatever happens to the explainer, the recommendation goes out."""
-        asked = [
-            (body.user, item, "positive", body.session[-SESSION_ITEMS:], body.language)
-            for item in items
-        ]
         try:
             _, answers, late = await self._explainer.call(seconds + GRACE, asked, seconds, True)
             reason = "no reviews"
@@ -104,7 +130,7 @@ class Gateway:
             answers, late, reason = None, 0, "explainer unavailable"
         if answers is None:
             blanks = (
-                Explanation(body.user, item, None, "positive", reason=reason) for item in items
+                Explanation(user, item, None, "positive", reason=reason) for user, item, *_ in asked
             )
             answers = list(map(to_json, blanks))
         self.meters.explained(answers, late)

@@ -17,7 +17,7 @@ from prag_ray.serve.schemas import MAX_BODY
 from prag_ray.serve.uploads import SECONDS, uploaded
 
 KEYED = ("/v1/", "/metrics")
-QUEUED = ("/v1/recommend", "/v1/explain", "/v1/summary")
+QUEUED = ("/v1/recommend", "/v1/related", "/v1/explain", "/v1/summary")
 BUSY, AGAIN = "The service is overloaded. Try again.", {"Retry-After": "1"}
 
 

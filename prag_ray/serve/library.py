@@ -22,7 +22,9 @@ class Library:
         if explainer:
             stored = "summaries" in explainer.stages
             self.summaries = load_summaries(explainer) if stored else why_none(explainer)
-        items = (list(models.values())[-1].folder("items") / "items" / shard_file(0)).read_table()
+        items = (list(models.values())[-1].range / "items" / shard_file(0)).read_table(
+            ["item", "title"]
+        )
         names = pc.coalesce(items["title"], items["item"])
         order = pc.sort_indices(pc.utf8_length(names))
         self._items = items.take(order)

@@ -64,8 +64,13 @@ def _api(gateway: Gateway) -> APIRouter:
 
     @api.post("/recommend", response_model=schemas.Recommendations)
     async def recommend(body: schemas.RecommendBody) -> Response:
-        """The next items for a session, and why if asked."""
+        """The next items for a session, a basket or a customer, and why if asked."""
         return JSONResponse(await gateway.recommend(body))
+
+    @api.post("/related", response_model=schemas.Recommendations)
+    async def related(body: schemas.RelatedBody) -> Response:
+        """Alternatives to a product or a basket, or what is bought with it."""
+        return JSONResponse(await gateway.related(body))
 
     @api.post("/explain", response_model=schemas.Explanations)
     async def explain(body: schemas.ExplainBody) -> Response:

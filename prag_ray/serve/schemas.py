@@ -12,6 +12,7 @@ from prag_ray.explain.summaries import Summary
 MAX_BODY = 1_000_000  # bytes
 MAX_PAIRS = MAX_K = 100
 MAX_SESSION, MAX_EXCLUDE = 1000, 10_000
+MAX_CANDIDATES, MAX_CONDITIONS, MAX_CAPS = 1000, 50, 5
 MAX_DEADLINE_MS = 60_000
 
 _TAG = r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*$"
@@ -47,14 +48,52 @@ class ExplainBody(_Body):
     language: Language = None
 
 
-class RecommendBody(_Body):
-    session: Session
-    user: Id | None = None
-    k: Annotated[int, Field(ge=1, le=MAX_K)] = 20
+class Event(_Body):
+    item: Id
+    type: Annotated[Id | None, Field(description="As the log has it, or view, cart, purchase.")] = (
+        None
+    )
+
+
+class _ListBody(_Body):
+    k: Annotated[int, Field(ge=1, le=MAX_K, description="With candidates, by default all.")] = 20
     explain: bool = False
+    where: Annotated[
+        Annotated[list[Id], Field(max_length=MAX_CONDITIONS)]
+        | Id
+        | Annotated[dict[Id, Id | bool | int | float | list[Id]], Field(max_length=MAX_CONDITIONS)],
+        Field(description="Conditions on the catalogue, as in category=Tents or price<=50."),
+    ] = []
     exclude: Annotated[list[Id], Field(max_length=MAX_EXCLUDE)] = []
+    allow: Annotated[
+        list[Id] | None, Field(max_length=MAX_EXCLUDE, description="List only among these.")
+    ] = None
+    candidates: Annotated[
+        list[Id] | None, Field(max_length=MAX_CANDIDATES, description="Rank just these.")
+    ] = None
+    cap: Annotated[
+        dict[Id, Annotated[int, Field(ge=1)]],
+        Field(max_length=MAX_CAPS, description="At most so many of one value, by column."),
+    ] = {}
+    fields: Annotated[
+        list[Id], Field(max_length=MAX_CONDITIONS, description="Columns for each item to carry.")
+    ] = []
     deadline_ms: Deadline = 500
     language: Language = None
+
+
+class RecommendBody(_ListBody):
+    session: Annotated[
+        list[Id | Event], Field(max_length=MAX_SESSION, description="From the oldest click.")
+    ] = []
+    user: Annotated[Id | None, Field(description="Their history answers an empty session.")] = None
+    kind: Literal["next", "together"] = "next"
+    exclude_seen: Annotated[bool, Field(description="In the session, or by the user.")] = False
+
+
+class RelatedBody(_ListBody):
+    items: Annotated[list[Id], Field(max_length=MAX_SESSION, description="A product, or a basket.")]
+    kind: Literal["similar", "together"] = "similar"
 
 
 class SummaryBody(_Body):
@@ -84,13 +123,23 @@ class Items(_Answer):
     items: list[Item]
 
 
+class Because(BaseModel):
+    source: Literal["next", "together", "similar", "history", "trending"]
+    item: str | None = Field(description="The item that led to it.")
+
+
 class Recommendation(Item):
+    model_config = ConfigDict(extra="allow")
+
     score: float
+    because: Because
     explanation: Explanation | None = None
 
 
 class Recommendations(_Answer):
     items: list[Recommendation]
+    unknown: list[str] = Field(description="The ids in the request that no product has.")
+    request_id: str
 
 
 class Review(_Answer):

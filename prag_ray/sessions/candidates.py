@@ -4,35 +4,60 @@ from typing import NamedTuple
 
 import numpy as np
 
+from prag_ray.catalogue.shelf import Shelf
+from prag_ray.learn.sparse import spread
 from prag_ray.sessions.ranking import best
 from prag_ray.sessions.signals import Signals
-from prag_ray.sessions.transitions import Transitions, spread
+from prag_ray.sessions.slates import Context
+from prag_ray.sessions.transitions import Transitions
 
-#: Candidates from each source, which is a scorer or the walk.
-TAKEN = {"gru4rec": 40, "wknn": 30, "sknn": 20, "walk": 30}
+#: Candidates from each source. A ranker that knows no `far` has the first four only.
+FIRST_TAKEN = {"gru4rec": 40, "wknn": 30, "sknn": 20, "walk": 30}
+TAKEN = FIRST_TAKEN | {"far": 40, "lately": 20, "like": 15, "fresh": 10}
 LATEST = 20  # of the session's own events, which are candidates too
 DECAY = 0.75  # of an event's weight, for each later one
-STONES = 30  # items from which a walk takes its second step
+STONES, FAR_STONES = 30, 150  # items from which a walk takes its second step, and its third
+STAND_IN = 0.15  # the least likeness of an item that stands in for a new one
 
 
-class Candidates(NamedTuple):
-    items: np.ndarray  # sorted
-    scores: dict[str, np.ndarray]  # of those items, by source
+class Walk(NamedTuple):
     latest: np.ndarray  # the session's events, from the newest
     weights: np.ndarray  # of those events
-    near: np.ndarray  # of the items, after a walk's first step
+    near: np.ndarray  # of every item, after a walk's first step
     further: np.ndarray  # and after its second
 
 
-def candidates(signals: Signals, graph: Transitions, order: np.ndarray) -> Candidates:
-    latest = signals.session[::-1][:LATEST].copy()
+def newest(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The latest events from the newest, and weights that add up to 1."""
+    latest = items[::-1][:LATEST].copy()
     weights = DECAY ** np.arange(len(latest))
-    weights /= weights.sum()
+    return latest, weights / weights.sum()
+
+
+def walk(session: np.ndarray, graph: Transitions, order: np.ndarray) -> Walk:
+    latest, weights = newest(session)
     near = spread(graph.near, latest, weights * graph.inverse_degree[latest])
     stones = best(near, order, STONES)
     further = spread(graph.near, stones, near[stones] * graph.inverse_degree[stones])
-    sources = {name: near + further if name == "walk" else signals[name] for name in TAKEN}
-    found = [best(sources[name], order, count) for name, count in TAKEN.items()]
-    items = np.unique(np.concatenate([latest, *found]))
-    scores = {name: source[items] for name, source in sources.items()}
-    return Candidates(items, scores, latest, weights, near[items], further[items])
+    return Walk(latest, weights, near, further)
+
+
+def first_sources(signals: Signals, steps: Walk) -> dict[str, np.ndarray]:
+    return {n: steps.near + steps.further if n == "walk" else signals[n] for n in FIRST_TAKEN}
+
+
+def far(steps: Walk, graph: Transitions, order: np.ndarray) -> np.ndarray:
+    """A third step, which reaches most of what is sold beside the session's items."""
+    both = steps.near + steps.further
+    stones = best(both, order, FAR_STONES)
+    return spread(graph.near, stones, both[stones] * graph.inverse_degree[stones])
+
+
+def trained(context: Context, shelf: Shelf, counts: np.ndarray) -> np.ndarray:
+    """The session over the items with `counts`. A new item's nearest stands in for it, if any."""
+    items = context.items.copy()
+    new = (items >= len(counts)) | (counts[np.minimum(items, len(counts) - 1)] == 0)
+    for place in np.flatnonzero(new)[-LATEST:] if shelf.ways else ():
+        likeness = shelf.like(items[place : place + 1], np.ones(1))[: len(counts)] * (counts > 0)
+        items[place], new[place] = likeness.argmax(), likeness.max() < STAND_IN
+    return items[~new]

@@ -14,7 +14,8 @@ def choose(
     tuning: list[Arrays], jury: list[Arrays], config: RankerConfig, seed: int, threads: int
 ) -> tuple[Blends, Ranker | None, dict[str, float]]:
     """Takes shards from `trials.for_tuning`. The last result is each model's NDCG on the jury."""
-    if not tuning:
+    tuning, jury = (list(filter(None, shards)) for shards in (tuning, jury))
+    if not (tuning and jury):
         return Blends(), None, {}
     seen, unseen = joined(tuning), joined(jury)
     blends, ranker = tune_blends(seen["z"], seen["sweep"]), None
@@ -29,11 +30,14 @@ def choose(
 
 def examples(trials: Arrays) -> Examples:
     held = trials["size"] > 0
-    return Examples(trials["features"], trials["size"][held], trials["place"][held])
+    sizes, labels = trials["size"][held], np.zeros(len(trials["features"]), bool)
+    labels[np.cumsum(sizes) - sizes + trials["place"][held]] = True
+    return Examples(trials["features"], sizes, labels)
 
 
 def _ranks(ranker: Ranker, slates: Examples) -> list[int]:
     if not len(slates.sizes):
         return []
-    scores = np.split(ranker.scores(slates.features), np.cumsum(slates.sizes)[:-1])
-    return list(map(rank_of, scores, slates.places))
+    cuts = np.cumsum(slates.sizes)[:-1]
+    places = map(np.argmax, np.split(slates.labels, cuts))
+    return list(map(rank_of, np.split(ranker.scores(slates.features), cuts), map(int, places)))

@@ -1,6 +1,6 @@
 """Settings of the next-item models."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator
 
@@ -50,3 +50,5 @@ class RankerConfig(Config):
     trees: PositiveInt = 200
     leaves: Annotated[int, Field(ge=2)] = 31
     learning_rate: PositiveFloat = 0.1
+    history: bool = False
+    target: Literal["view", "cart", "purchase"] = "view"  # or any stronger type

@@ -1,18 +1,25 @@
 """What the ranker knows about each candidate. No feature reads the target."""
 
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 
-from prag_ray.sessions.candidates import LATEST, Candidates, candidates
+from prag_ray.catalogue import shelf as catalogue
+from prag_ray.catalogue.shelf import Shelf
+from prag_ray.data.config import TYPES
+from prag_ray.learn.sparse import cells
+from prag_ray.sessions import candidates, customers
+from prag_ray.sessions.candidates import LATEST, Walk
 from prag_ray.sessions.scorers.gru4rec import GruScorer
 from prag_ray.sessions.signals import Scorers, Signals
-from prag_ray.sessions.transitions import Transitions, spread
+from prag_ray.sessions.slates import Context, Slate, Wanted, as_rows, gathered, of_sources
+from prag_ray.sessions.transitions import Transitions
 
 RECENT = (2, 10, 30)  # per cents of the log over which popularity is also counted
 
-#: The columns, in order. A stored ranker reads them by place, so a new one goes last.
-FEATURES = (
+#: A stored ranker names the columns that it reads. Those of format 1 are these.
+FIRST_FEATURES = (
     *("gru4rec", "wknn", "sknn", "walk"),
     *("gru4rec_gap", "wknn_share", "sknn_share", "walk_share"),
     *("gru4rec_rank", "wknn_rank", "sknn_rank", "walk_rank"),
@@ -27,63 +34,123 @@ FEATURES = (
     *("gru4rec_top", "wknn_top", "sknn_top"),
     *("last_propensity", "last_events_a_session", "last_repeat_rate"),
 )
-
-
-class Slate(NamedTuple):
-    """A session's candidates, with a row of `FEATURES` for each."""
-
-    items: np.ndarray
-    features: np.ndarray
+FEATURES = (
+    *FIRST_FEATURES,
+    *(
+        f"{source}{kind}"
+        for source in ("far", "lately", "like")
+        for kind in ("", "_rank", "_share")
+    ),
+    *("far_by_degree", "far_recent", "linked", "linked_most", "cosine_most", "cosine_mean"),
+    *("gru4rec_recent", "near_recent", "sources", "is_new"),
+    *("seen_as", "last_type", "carted", "cart_rate", "purchase_rate"),
+    *catalogue.FEATURES,
+    *customers.FEATURES,
+)
+LATELY = 0.2  # the share of the sessions that a second walk keeps to
+OWNED = 20  # of a customer's items, which are candidates too
 
 
 class Slates:
-    def __init__(self, scorers: Scorers) -> None:
-        basis = scorers.basis
-        self._order, self._graph = basis.order, Transitions(basis.log, len(basis.counts))
+    """`names` are the features that a ranker reads."""
+
+    def __init__(self, scorers: Scorers, names: Sequence[str] = FEATURES) -> None:
+        basis, self._features, self.is_first = scorers.basis, names, "far" not in names
+        self._counts, self._order = basis.counts, basis.order
+        self.graph = Transitions(basis.log, len(basis.counts))
+        recent = np.arange(len(basis.log)) >= (1 - LATELY) * len(basis.log)
+        self._lately = Transitions(basis.log.where(recent), len(basis.counts))
         embeddings = cast(GruScorer, scorers.each["gru4rec"]).embeddings
-        self._directions = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
-        of_items = _of_items(scorers, self._graph)
+        self.directions = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
+        of_items = _of_items(scorers, self.graph)
         self._names = list(of_items)
         self._of_items = np.column_stack(list(of_items.values())).astype(np.float32)
 
-    def of(self, signals: Signals) -> Slate:
-        found = candidates(signals, self._graph, self._order)
-        columns = _of_sources(found) | self._of_graph(found) | self._of_session(signals, found)
-        columns |= zip(self._names, self._of_items[found.items].T, strict=True)
-        last = dict(zip(self._names, self._of_items[found.latest[0]], strict=True))
+    def of(
+        self, signals: Signals, context: Context, shelf: Shelf, wanted: Wanted | None = None
+    ) -> Slate:
+        steps = candidates.walk(signals.session, self.graph, self._order)
+        sources, logged = candidates.first_sources(signals, steps), len(self._counts)
+        order, own = self._order, steps.latest
+        if not self.is_first:
+            sources["far"] = candidates.far(steps, self.graph, order)
+            lately = candidates.walk(signals.session, self._lately, order)
+            sources["lately"] = lately.near + lately.further
+            own = np.append(own, context.history.strongest(OWNED)[0]) if context.history else own
+        if shelf.ways and not self.is_first:
+            order = np.append(order, np.arange(logged, len(shelf.products)))
+            sources["like"] = shelf.like(*candidates.newest(context.items))
+            sources["fresh"] = sources["like"].copy()
+            sources["fresh"][:logged][self._counts > 0] = -np.inf
+        taken = candidates.FIRST_TAKEN if self.is_first else candidates.TAKEN
+        items = gathered(
+            sources, {s: n for s, n in taken.items() if s in sources}, order, own, wanted
+        )
+        sources.pop("fresh", None)
+        items = items[items < len(order)]
+
+        new = items >= logged
+        if not self.is_first:
+            new |= self._counts[np.minimum(items, logged - 1)] == 0
+        columns = self._of_clicks(signals, steps, sources, items[~new]) if not new.all() else {}
+        if new.any():
+            columns = {n: _widened(c, new) if np.ndim(c) else c for n, c in columns.items()}
+        if not self.is_first:
+            columns |= _of_types(context, items) | {"is_new": new}
+            columns |= of_sources({"like": sources["like"][items]}) if "like" in sources else {}
+            columns |= shelf.features(items, *candidates.newest(context.items))
+            columns |= context.history.features(items) if context.history else {}
+        return Slate(items, as_rows(columns, self._features, len(items)))
+
+    def _of_clicks(
+        self, signals: Signals, steps: Walk, sources: dict[str, np.ndarray], items: np.ndarray
+    ) -> dict[str, Any]:
+        """Of items that the log has."""
+        clicked = {name: scores[items] for name, scores in sources.items() if name != "like"}
+        columns = of_sources(clicked) | self._of_graph(steps, items)
+        columns |= self._of_session(signals, steps, items)
+        columns |= zip(self._names, self._of_items[items].T, strict=True)
+        last = dict(zip(self._names, self._of_items[steps.latest[0]], strict=True))
         columns |= {f"last_{n}": last[n] for n in ("propensity", "events_a_session", "repeat_rate")}
         columns["propensity_gap"] = columns["propensity"] - last["propensity"]
-        features = np.empty((len(found.items), len(FEATURES)), np.float32)
-        for column, name in zip(features.T, FEATURES, strict=True):
-            column[:] = columns[name]
-        return Slate(found.items, features)
+        if "far" in clicked:
+            trend = columns["trend_10"]
+            columns["far_by_degree"] = clicked["far"] * self.graph.inverse_degree[items]
+            columns["far_recent"] = columns["far_share"] * trend
+            columns["near_recent"] = columns["walk_share"] * trend
+            columns["gru4rec_recent"] = columns["gru4rec_gap"] + np.log(trend)
+            columns["sources"] = sum(1 / (5 + columns[f"{name}_rank"]) for name in clicked)
+        return columns
 
-    def _of_graph(self, found: Candidates) -> dict[str, Any]:
-        graph, items, last, one = self._graph, found.items, found.latest[:1], np.ones(1)
-        after, before, beside = (
-            spread(m, last, one)[items] for m in (graph.after, graph.before, graph.near)
-        )
-        by_degree = graph.inverse_degree[items]
+    def _of_graph(self, steps: Walk, items: np.ndarray) -> dict[str, Any]:
+        graph, last = self.graph, steps.latest[:1]
+        after, before = (cells(matrix, last, items)[0] for matrix in (graph.after, graph.before))
+        beside, by_degree = cells(graph.near, steps.latest, items), graph.inverse_degree[items]
+        near, further = steps.near[items], steps.further[items]
         return {
-            "near": found.near,
-            "further": found.further,
-            "near_by_degree": found.near * by_degree,
-            "further_by_degree": found.further * by_degree,
+            "near": near,
+            "further": further,
+            "near_by_degree": near * by_degree,
+            "further_by_degree": further * by_degree,
             "after": after,
-            "after_rate": after / (graph.leaving[last] + 2),
+            "after_rate": after / (graph.leaving[last[0]] + 2),
             "before": before,
-            "beside_by_last": beside * graph.inverse_degree[last],
-            "beside_by_degree": beside * by_degree,
+            "beside_by_last": beside[0] * graph.inverse_degree[last[0]],
+            "beside_by_degree": beside[0] * by_degree,
+            "linked": (beside > 0).mean(0),
+            "linked_most": (beside * graph.inverse_degree[steps.latest, None]).max(0),
         }
 
-    def _of_session(self, signals: Signals, found: Candidates) -> dict[str, Any]:
-        session, latest, directions = signals.session, found.latest, self._directions
-        seen = found.items[:, None] == session[::-1]
-        times, cosines = seen.sum(1), directions[found.items] @ directions[latest].T
+    def _of_session(self, signals: Signals, found: Walk, items: np.ndarray) -> dict[str, Any]:
+        session, latest, directions = signals.session, found.latest, self.directions
+        seen = items[:, None] == session[::-1]
+        times, cosines = seen.sum(1), directions[items] @ directions[latest].T
         return {
             "cosine_last": cosines[:, 0],
             "cosine_latest": cosines @ found.weights,
             "cosine_nearest_other": np.where(seen[:, :LATEST], 0, cosines).max(1),
+            "cosine_most": cosines.max(1),
+            "cosine_mean": cosines.mean(1),
             "times_seen": times,
             "since_seen": np.where(times, seen.argmax(1), -1),
             "first_seen": np.where(times, seen[:, ::-1].argmax(1), -1),
@@ -95,17 +162,18 @@ class Slates:
         }
 
 
-def _of_sources(found: Candidates) -> dict[str, Any]:
-    """Each source's score, its best, its rank among the candidates, and its share of the best."""
-    scores = np.stack(list(found.scores.values()))
-    tops, ranks = scores.max(1, keepdims=True), (scores[:, None, :] > scores[:, :, None]).sum(2)
-    kinds = {"": scores, "_top": tops, "_rank": ranks, "_gap": scores - tops}
-    kinds["_share"] = scores / np.maximum(tops, 1e-9)
-    return {
-        source + kind: rows[place]
-        for kind, rows in kinds.items()
-        for place, source in enumerate(found.scores)
-    }
+def _widened(column: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """With 0 for each new item."""
+    whole = np.zeros(len(new), np.float32)
+    whole[~new] = column
+    return whole
+
+
+def _of_types(context: Context, items: np.ndarray) -> dict[str, Any]:
+    if not context.types.any():
+        return {}
+    seen_as = ((items[:, None] == context.items) * context.types).max(1)
+    return {"seen_as": seen_as, "last_type": context.types[-1], "carted": context.types.mean()}
 
 
 def _of_items(scorers: Scorers, graph: Transitions) -> dict[str, np.ndarray]:
@@ -121,6 +189,13 @@ def _of_items(scorers: Scorers, graph: Transitions) -> dict[str, np.ndarray]:
         "events_a_session": (counts + 1) / (basis.neighbours.sessions_with + 1),
         "repeat_rate": graph.after.diagonal() / (graph.leaving + 2),
         "onward_rate": (graph.leaving + 1) / (counts + 2),
+        **{
+            f"{TYPES[kind]}_rate": np.bincount(
+                events[basis.log.types == kind], minlength=len(counts)
+            )
+            / (counts + 5)
+            for kind in (1, 2)
+        },
         "first_age": first,
         "last_age": last,
         **{f"recent_{share}": n for share, n in recent.items()},

@@ -15,18 +15,19 @@ MIN_SLATES = 50
 
 
 class Examples(NamedTuple):
-    """Slates that hold their target, one after another."""
+    """Slates that hold a target, one after another."""
 
     features: np.ndarray
     sizes: np.ndarray
-    places: np.ndarray  # of each target in its slate
+    labels: np.ndarray  # whether each row is a target
 
 
 class Ranker:
     def __init__(self, text: str) -> None:
         import lightgbm  # it takes seconds, which a driver is spared
 
-        self._text, self._trees = text, Forest(lightgbm.Booster(model_str=text).dump_model())
+        model = lightgbm.Booster(model_str=text).dump_model()
+        self._text, self._trees, self.names = text, Forest(model), model["feature_names"]
 
     @classmethod
     def fit(
@@ -34,8 +35,6 @@ class Ranker:
     ) -> "Ranker":
         import lightgbm
 
-        labels = np.zeros(len(examples.features), np.float32)
-        labels[np.cumsum(examples.sizes) - examples.sizes + examples.places] = 1
         options = {
             "objective": "lambdarank",
             "lambdarank_truncation_level": CUTOFF + 10,
@@ -52,7 +51,7 @@ class Ranker:
             "verbosity": -1,
         }
         data = lightgbm.Dataset(
-            examples.features, labels, group=examples.sizes, feature_name=list(names)
+            examples.features, examples.labels * 1.0, group=examples.sizes, feature_name=list(names)
         )
         return cls(lightgbm.train(options, data, config.trees).model_to_string())
 
@@ -66,3 +65,12 @@ class Ranker:
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return self._trees.scores(features)
+
+    def chances(self, features: np.ndarray) -> np.ndarray:
+        """They add up to 1, and none is 0."""
+        logits = self.scores(features)
+        return (odds := np.exp(np.maximum(logits - logits.max(), -60))) / odds.sum()
+
+    def credits(self, features: np.ndarray) -> np.ndarray:
+        """What each feature adds to each row's score."""
+        return self._trees.credits(features)

@@ -1,62 +1,87 @@
-"""From a session to its next items. Batch jobs and single questions use this one class."""
+"""From a session to a score for each product, by any of the next-item models."""
 
-from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from prag_ray.data.ids import Ids
+from prag_ray.catalogue.shelf import Shelf
+from prag_ray.learn.sparse import cells
 from prag_ray.sessions.blends import WEIGHTS, Blends, mix
-from prag_ray.sessions.config import MODELS
-from prag_ray.sessions.features import Slates
+from prag_ray.sessions.candidates import trained
+from prag_ray.sessions.config import HISTORY, MODELS
+from prag_ray.sessions.features import FEATURES, Slates
 from prag_ray.sessions.ranker import Ranker
-from prag_ray.sessions.ranking import CUTOFF, best
+from prag_ray.sessions.ranking import best
 from prag_ray.sessions.signals import Scorers, Signals
+from prag_ray.sessions.slates import Context, Ranked, Wanted, ranked
 
-
-class Recommendation(NamedTuple):
-    item: str
-    score: float
+LENDERS = 20  # of a list's best items, from which a new product may borrow its place
 
 
 class Recommender:
-    """Unknown items are ignored, and a session without known ones gets the most popular items."""
+    """`model` serves. If it `welcomes` new products, they get places by what they are like."""
 
     def __init__(
-        self, items: Ids, scorers: Scorers, blends: Blends, ranker: Ranker | None, model: str
+        self, scorers: Scorers, blends: Blends, ranker: Ranker | None, model: str, welcomes: bool
     ) -> None:
         self.scorers, self.blends, self.model = scorers, blends, model
         self.models = [name for name in MODELS if ranker or name != "ranker"]
-        self._ranker, self._items = ranker, [items[code] for code in range(len(items))]
-        self._codes = {item: code for code, item in enumerate(self._items)}
-
-    def recommend(
-        self, session: Sequence[str], k: int = CUTOFF, exclude: Iterable[str] = ()
-    ) -> list[Recommendation]:
-        """Items of equal score go by popularity, which also fills a short list."""
-        known = self._known(session)
-        scores = self.scores(Signals(self.scorers, known), self.model if len(known) else "popular")
-        if len(excluded := self._known(exclude)):
-            scores = scores.copy()
-            scores[excluded] = -np.inf
-        top = best(scores, self.scorers.basis.order, min(k, len(scores)))
-        return list(map(Recommendation, map(self._items.__getitem__, top), scores[top].tolist()))
-
-    def scores(self, signals: Signals, model: str) -> np.ndarray:
-        """A score for every item. The ranker's sum to 1, and items off its slate get 0 or less."""
-        if model in self.scorers.each:
-            return signals[model]
-        if model == "ranker" and self._ranker:
-            slate, scores = self._slates.of(signals), signals["gru4rec"] - signals["gru4rec"].max()
-            logits = self._ranker.scores(slate.features)
-            scores[slate.items] = (odds := np.exp(logits - logits.max())) / odds.sum()
-            return scores
-        return mix(*signals.scaled, WEIGHTS[self.blends.step(model, np.array(signals.z))])
-
-    def _known(self, items: Iterable[str]) -> np.ndarray:
-        return np.array([self._codes[item] for item in items if item in self._codes], np.int64)
+        self._ranker, self.welcomes = ranker, welcomes
 
     @cached_property
-    def _slates(self) -> Slates:
-        return Slates(self.scorers)
+    def slates(self) -> Slates:
+        return Slates(self.scorers, self._ranker.names if self._ranker else FEATURES)
+
+    def signals(self, context: Context, shelf: Shelf) -> Signals:
+        """Its session is empty if the models know none of the items."""
+        counts, items = self.scorers.basis.counts, context.items[-HISTORY:]
+        if self.welcomes:
+            return Signals(self.scorers, trained(Context.of(items), shelf, counts))
+        return Signals(self.scorers, context.items[context.items < len(counts)])
+
+    def rank(
+        self,
+        signals: Signals,
+        context: Context,
+        shelf: Shelf,
+        model: str,
+        wanted: Wanted | None = None,
+    ) -> Ranked:
+        if model == "ranker" and self._ranker:
+            slate = self.slates.of(signals, context, shelf, wanted)
+            return ranked(self._ranker, slate, _padded(signals["gru4rec"], shelf), wanted)
+        if model in self.scorers.each:
+            scores = _padded(signals[model], shelf)
+        else:
+            weight = WEIGHTS[self.blends.step(model, np.array(signals.z))]
+            scores = _padded(mix(*signals.scaled, weight), shelf)
+        lends = self.welcomes and model == self.model and shelf.ways and len(signals.session)
+        return Ranked(self._lent(scores, shelf) if lends else scores)
+
+    def closeness(self, session: np.ndarray, items: np.ndarray) -> np.ndarray:
+        """How strongly each event leads to each item: by steps in the log, or else by GRU4Rec."""
+        slates, last = self.slates, len(self.scorers.basis.counts) - 1
+        own, others = np.minimum(session, last), np.minimum(items, last)
+        steps = cells(slates.graph.near, session, items) * slates.graph.inverse_degree[own, None]
+        cosines = np.maximum(slates.directions[own] @ slates.directions[others].T, 0)
+        logged = (session[:, None] <= last) & (items <= last) & (session[:, None] != items)
+        return (steps + 1e-3 * cosines) * logged
+
+    def _lent(self, scores: np.ndarray, shelf: Shelf) -> np.ndarray:
+        """A new product that is half like the item in nth place gets about the 4nth."""
+        if (logged := len(order := self.scorers.basis.order)) == len(scores):
+            return scores
+        top = best(scores[:logged], order, 10 * LENDERS)
+        likeness = shelf.like(top[:LENDERS], 1 / np.arange(1, len(top[:LENDERS]) + 1))[logged:]
+        new = best(likeness, np.arange(len(likeness)), LENDERS) + logged
+        cosines = np.maximum(shelf.between(top[:LENDERS], new), 1e-3)
+        places = (np.arange(1, len(cosines) + 1)[:, None] / cosines**2).min(0)
+        lent = np.interp(places, np.arange(len(top)) + 0.5, scores[top], right=-np.inf)
+        scores[new] = np.maximum(scores[new], lent)
+        return scores
+
+
+def _padded(scores: np.ndarray, shelf: Shelf) -> np.ndarray:
+    """Products that the log lacks get the least score."""
+    missing = len(shelf.products) - len(scores)
+    return np.append(scores, np.full(missing, scores.min(), scores.dtype)) if missing else scores

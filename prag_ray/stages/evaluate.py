@@ -7,6 +7,7 @@ from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.schedule import Steps, side_by_side
+from prag_ray.stages.baskets import score_baskets
 from prag_ray.stages.replay import replay
 from prag_ray.stages.retriever import MIRROR
 from prag_ray.stages.score.stage import score
@@ -16,14 +17,17 @@ from prag_ray.workspace.snapshot import Snapshot
 
 def evaluate(run: Run) -> None:
     _require_another_judge(run)
-    run.require(*["explain"] * run.has_reviews, *["ranker", "refit"] * run.has_events)
+    run.require(*["explain"] * run.has_reviews, *["ranker", "refit"] * run.has_sequences)
+    run.require(*["baskets"] * (run.has_events and not run.has_sequences))
     side_by_side(run, scoring(run, retrain=False))
     join_metrics(run)
 
 
 def scoring(run: Run, retrain: bool) -> Steps:
     """Unless the retriever is `retrain`ed too, a mirror that an update has carried over is kept."""
-    steps = {"replay": replay} if run.has_events else {}
+    steps = {"replay": replay} if run.has_sequences else {}
+    if run.has_events and (retrain or "baskets" in run.snapshot.stages):
+        steps["checkout"] = score_baskets
     if not run.has_reviews:
         return steps
     _require_another_judge(run)
@@ -47,7 +51,7 @@ def _require_another_judge(run: Run) -> None:
 
 def _join(run: Run, reads: Snapshot, out: Location) -> Counts:
     metrics = Counts()
-    for stage in (stage for stage in ("score", "replay") if stage in reads.stages):
+    for stage in (stage for stage in ("score", "replay", "checkout") if stage in reads.stages):
         metrics |= (reads.folder(stage) / "metrics.json").read_json()
     if about := metrics.get("recommender"):
         about["model"] = StoredRecommender.of(reads).model

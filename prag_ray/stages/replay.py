@@ -9,12 +9,15 @@ from prag_ray.data.events.sessions import EventLog, Sessions
 from prag_ray.data.splits import TEST
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
+from prag_ray.metrics.rankings import hit_rates
 from prag_ray.metrics.recommendations import summarise_lists
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.sessions.config import RankerConfig
-from prag_ray.sessions.trials import for_scoring, joined
+from prag_ray.sessions.customers import Customers
+from prag_ray.sessions.trials import for_scoring, joined, replayed, unseen_ranks
 from prag_ray.stages.ranker import in_shards, read_trials, trials_file, validation
+from prag_ray.workspace.lister import StoredShelf
 from prag_ray.workspace.recommender import FITTED_ON, StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 
@@ -45,7 +48,9 @@ def _replay(run: Run, reads: Snapshot, out: Location) -> Counts:
     split, fit, sessions = scored(reads.log, reads.settings.ranker)
     stored, work = StoredRecommender.of(reads, fit), in_shards(sessions)
     shards = range(len(work))
-    map_shards(run, "replay", partial(_worker, stored, work, out), shards, out, "cpu")
+    shelf, personal = StoredShelf.of(run.snapshot), reads.settings.ranker.history
+    worker = partial(_worker, stored, shelf, personal, work, out)
+    *_, unseen = map_shards(run, "replay", worker, range(len(work) + 1), out, "cpu")
     about = {"split": split, "targets": len(sessions.targets())}
     metrics = {"recommender": about | stored.choices}
     if shards:
@@ -53,12 +58,30 @@ def _replay(run: Run, reads: Snapshot, out: Location) -> Counts:
         trials["session"] = sessions.owners()[sessions.targets()]
         counts, gamma = reads.log.counts(*FITTED_ON[fit]), stored.choices["gamma"]
         metrics |= summarise_lists(trials, counts, gamma, stored.blends, reads.settings.seed)
+        metrics["recommender"] |= unseen | {"repeats": float(trials["repeat"].mean())}
     (out / "metrics.json").write_json(metrics)
     return about
 
 
 def _worker(
-    stored: StoredRecommender, shards: list[Sessions], out: Location, device: Device, threads: int
-) -> Callable[[int], None]:
-    recommender = stored.load()
-    return lambda n: trials_file(out, n).write_arrays(for_scoring(recommender, shards[n]))
+    stored: StoredRecommender,
+    stored_shelf: StoredShelf,
+    personal: bool,
+    shards: list[Sessions],
+    out: Location,
+    device: Device,
+    threads: int,
+) -> Callable[[int], Counts]:
+    """After the last shard come the targets that training has not seen."""
+    recommender, shelf = stored.load(), stored_shelf.load()
+    customers = Customers(recommender.scorers.basis.log) if personal else None
+
+    def work(shard: int) -> Counts:
+        if shard == len(shards):
+            ranks = unseen_ranks(recommender, shelf, stored.scorers.log.with_unseen())
+            return {"unseen_targets": len(ranks)} | hit_rates(ranks, "unseen_")
+        trials = for_scoring(recommender, shelf, replayed(shards[shard], customers))
+        trials_file(out, shard).write_arrays(trials)
+        return {}
+
+    return work

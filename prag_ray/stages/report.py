@@ -47,7 +47,9 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
     with ThreadPoolExecutor(1) as meanwhile:
         drawn = meanwhile.submit(_charts, reads, counts, metrics)
         examples = sample_pairs(run, reads, out) if "explain" in reads.stages else []
-        sessions = sample_sessions(run, reads, out) if "replay" in reads.stages else []
+        sessions = (
+            sample_sessions(run, reads, out) if reads.stages.keys() & {"replay", "checkout"} else []
+        )
     summaries = sample_summaries(reads) if "summaries" in reads.stages else []
     shown = {"pairs": examples, "sessions": sessions, "summaries": summaries}
     (out / "examples.json").write_json(shown)

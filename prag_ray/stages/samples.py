@@ -10,12 +10,13 @@ from prag_ray.data.splits import TRAIN
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.explain.explanation import Request, to_json
+from prag_ray.lists.choice import Choice, Event
 from prag_ray.report.page import in_context
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.stages.replay import scored
 from prag_ray.workspace.explainer import StoredExplainer
-from prag_ray.workspace.recommender import StoredRecommender
+from prag_ray.workspace.lister import StoredLister
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.summaries import load_summaries
 
@@ -72,7 +73,7 @@ def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
         [log.items[code] for code in sessions.items[slice(*sessions.starts[n : n + 2])][:CLICKS]]
         for n in chosen
     ]
-    worker = partial(_lister, StoredRecommender.of(reads), clicks)
+    worker = partial(_lister, StoredLister.of({"recommender": reads}), clicks)
     [lists] = map_shards(run, "report", worker, [0], out, "cpu")
     if "explain" in reads.stages:
         asked = [
@@ -85,17 +86,19 @@ def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
     return [
         {
             "session": [titles[item] or item for item in session],
-            "next": [found | {"title": titles[found["item"]] or found["item"]} for found in listed],
+            "next": [
+                found | {"title": titles.get(found["item"]) or found["item"]} for found in listed
+            ],
         }
         for session, listed in zip(clicks, lists, strict=True)
     ]
 
 
 def _lister(
-    stored: StoredRecommender, sessions: list[list[str]], device: Device, threads: int
+    stored: StoredLister, sessions: list[list[str]], device: Device, threads: int
 ) -> Callable[[int], list[Rows]]:
-    recommender = stored.load()
-    return lambda _: [[r._asdict() for r in recommender.recommend(s, LISTED, s)] for s in sessions]
+    lister, choice = stored.load(), Choice(LISTED, exclude_seen=True)
+    return lambda _: [lister.recommend(list(map(Event, s)), None, "next", choice) for s in sessions]
 
 
 def _explained(run: Run, reads: Snapshot, asked: list[list[Request]], out: Location) -> list[Rows]:

@@ -38,8 +38,6 @@ from prag_ray.workspace.snapshot import Snapshot
 
 def update(run: Run, add: Source | None, remove: Source | None) -> None:
     """The change takes effect whole or not at all. What was built on the reviews is made again."""
-    if not add and not remove:
-        raise UserError("Nothing to do. Give --add FILE, --remove FILE or both.")
     run.require(*MODELS["explainer"].needed(run.settings))
     old, before = run.snapshot, dict(run.workspace.stages)
     summarised = "summaries" in run.workspace.manifest["models"]["explainer"]["stages"]

@@ -27,6 +27,15 @@ def run_all(run: Run, given: Given, name: str | None = None) -> None:
     """`name` is the model's in the registry, if it is to be registered."""
     wanted = None if name is None else Registration.parse(name)
     ingest(run, given)
+    if run.has_reviews or run.has_events:
+        _train_and_score(run)
+    else:
+        run.say("run", "a catalogue alone needs no training, and gives similar products")
+    if wanted:
+        register(run, wanted)
+
+
+def _train_and_score(run: Run) -> None:
     if run.has_reviews:
         finish_erasure(run)
         embed(run)
@@ -38,8 +47,6 @@ def run_all(run: Run, given: Given, name: str | None = None) -> None:
     side_by_side(run, {**training(run), **explaining, **scoring(run, retrain=True)})
     join_metrics(run)
     report(run)
-    if wanted:
-        register(run, wanted)
 
 
 def run_sample(run: Run) -> None:

@@ -22,6 +22,15 @@ from prag_ray.workspace.workspace import Workspace
 LISTS = pa.schema(
     {"session": pa.string(), "rank": pa.int32(), "item": pa.string(), "score": pa.float64()}
 )
+#: The first columns of lists, by what each list is for. Any others may follow, up to `because`.
+LISTS_BY = {
+    by: pa.schema([field.with_name(name) for field, name in zip(LISTS, names, strict=True)])
+    for by, names in {
+        "session": LISTS.names,
+        "user": ("user", "rank", "item", "score"),
+        "item": ("item", "rank", "related", "score"),
+    }.items()
+}
 
 _OUR_PART = re.compile(r"part-\d{5}\.parquet")
 _TEXT = pa.string()
@@ -100,7 +109,8 @@ def _is_our_csv(file: Location) -> bool:
     names = start.partition(b"\r\n")[0].decode("utf-8-sig", "replace").split(",")
     answers = [field.name for field in _ANSWERS]
     tables = LISTS.names, [*LISTS.names, "explanation"], SUMMARIES.names
-    return names[: len(answers)] == answers or names in tables
+    is_list = names[-1] == "because" and names[:4] in [own.names for own in LISTS_BY.values()]
+    return is_list or names[: len(answers)] == answers or names in tables
 
 
 def _is_our_part(file: Location) -> bool:
@@ -113,6 +123,8 @@ def _is_our_part(file: Location) -> bool:
     fields = list(schema)
     if schema.names[-1:] == ["explanation"]:
         fields.pop()
+    if schema.names[-1:] == ["because"] and pa.schema(fields[:4]) in LISTS_BY.values():
+        fields = list(LISTS)
     # Spark and pandas leave their names in the metadata.
     return not schema.metadata and (
         fields[: len(_ANSWERS)] == _ANSWERS or pa.schema(fields) in _TABLES

@@ -64,10 +64,12 @@ STAGES = {
     "gru4rec": Stage(("events",), ("gru4rec",)),
     "ranker": Stage(("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker")),
     "refit": Stage(("events",), ("gru4rec",)),
+    "baskets": Stage(("events",), ("baskets", "ranker.history", "ranker.target")),
     "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
     "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
     "replay": Stage(("ranker", "refit"), command="evaluate"),
-    "evaluate": Stage((), ("sessions",), ("score", "replay"), "evaluate"),
+    "checkout": Stage(("baskets",), command="evaluate"),
+    "evaluate": Stage((), ("sessions",), ("score", "replay", "checkout"), "evaluate"),
     "compare": Stage(("evaluate",), command="compare"),
     "report": Stage(("evaluate", "items"), uses=("compare", "summaries"), command="report"),
 }
@@ -81,7 +83,8 @@ MODELS = {
         ("ingest", "items", "embed", "retriever", "keywords", "marginal", "points"),
         uses=("topics", "reader", "summaries"),
     ),
-    "recommender": Stage(("events", "items", "ranker", "refit")),
+    # Which of these it needs depends on its log, if it has one.
+    "recommender": Stage(("items",), uses=("events", "ranker", "refit", "baskets", "erased")),
 }
 #: What users see at the top of the workspace, and the stage that it is copied from.
 VIEWS = {

@@ -13,6 +13,7 @@ from prag_ray.sessions.ranker import Ranker
 from prag_ray.sessions.recommender import Recommender
 from prag_ray.sessions.scorers.scorer import Basis
 from prag_ray.sessions.signals import Scorers
+from prag_ray.sessions.slates import without_some
 from prag_ray.workspace.snapshot import Snapshot
 
 #: The sessions that each of the two fits of the next-item models has seen.
@@ -31,17 +32,21 @@ class StoredScorers:
         configs = {name: getattr(snapshot.settings, name, None) for name in SCORERS}
         return cls(snapshot.log, FITTED_ON[fit], snapshot.folder(fit), configs)
 
-    def load(self, gamma: float) -> Scorers:
-        basis = Basis(self.log.sessions(*self.parts), len(self.log.items), self.weights)
-        return Scorers(basis, self.configs, gamma)
+    def load(self, gamma: float, hidden_by: int | None = None) -> Scorers:
+        """With a seed, some items are hidden as if they were new."""
+        sessions, items = self.log.sessions(*self.parts), len(self.log.items)
+        if hidden_by is not None:
+            sessions = without_some(sessions, items, hidden_by)
+        return Scorers(Basis(sessions, items, self.weights), self.configs, gamma)
 
 
 @dataclass(frozen=True)
 class StoredRecommender:
     scorers: StoredScorers
     ranker: Location
-    choices: dict[str, Any]  # made on validation: `gamma`, `blends` and the `winner`
+    choices: dict[str, Any]  # made on validation: `gamma`, `blends`, the `winner`, what it `knows`
     model: str  # that serves
+    welcomes: bool  # new products
 
     @classmethod
     def of(cls, snapshot: Snapshot, fit: str = "refit") -> "StoredRecommender":
@@ -50,7 +55,8 @@ class StoredRecommender:
         if model == "ranker" and model not in choices["ndcg_at_20"]:
             raise UserError("sessions.model=ranker: the log is too small for one. Use auto.")
         served = choices["winner"] if model == "auto" else model
-        return cls(StoredScorers.of(snapshot, fit), folder, choices, served)
+        welcomes = bool(choices.get("knows")) and model in ("auto", "ranker")
+        return cls(StoredScorers.of(snapshot, fit), folder, choices, served, welcomes)
 
     @property
     def blends(self) -> Blends:
@@ -58,4 +64,4 @@ class StoredRecommender:
 
     def load(self) -> Recommender:
         scorers, ranker = self.scorers.load(self.choices["gamma"]), Ranker.load(self.ranker)
-        return Recommender(self.scorers.log.items, scorers, self.blends, ranker, self.model)
+        return Recommender(scorers, self.blends, ranker, self.model, self.welcomes)

@@ -16,6 +16,7 @@ from prag_ray.baselines.config import (
     PretrainedConfig,
     RecurrentConfig,
 )
+from prag_ray.baskets.config import BasketsConfig
 from prag_ray.data.config import AS_TYPED, Config, DataConfig, EventsConfig, Share
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.errors import UserError
@@ -49,6 +50,7 @@ class ServeConfig(Config):
     gpus: Share = 0
     queue: PositiveInt = 32
     poll_seconds: PositiveFloat = 2
+    log: str = ""
 
 
 class Settings(Config):
@@ -74,6 +76,7 @@ class Settings(Config):
     wknn: NeighboursConfig = NeighboursConfig(neighbours=300, sample=1000)
     gru4rec: GruConfig = GruConfig()
     ranker: RankerConfig = RankerConfig()
+    baskets: BasketsConfig = BasketsConfig()
     evaluate: EvaluateConfig = EvaluateConfig()
     compare: CompareConfig = CompareConfig()
     att2seq: RecurrentConfig = RecurrentConfig()
@@ -102,6 +105,8 @@ def resolve(
             raise UserError(f"{name}: no such setting. Did you mean {near}?")
         if names_a_model(name, value) and Path(value).expanduser().is_dir():
             value = str(Path(value).expanduser().absolute())  # workers start in other folders
+        if name == "serve.log" and value and isinstance(value, str):
+            value = str(Path(value).expanduser().absolute())
         section, _, key = name.rpartition(".")
         (nested.setdefault(section, {}) if section else nested)[key] = value
     try:

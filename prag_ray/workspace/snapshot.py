@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from prag_ray.data.events.sessions import EventLog
+from prag_ray.data.items.catalogue import Catalogue
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
@@ -17,6 +18,7 @@ from prag_ray.wording.remote.answers import Answers
 from prag_ray.wording.remote.server import Server
 from prag_ray.workspace.inventory import first_damaged
 from prag_ray.workspace.plan import ANSWERS, MODELS, STAGES, WORDING, covers, recipe
+from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.workspace import Workspace
 
@@ -68,6 +70,21 @@ class Snapshot:
         if not stages.keys() >= set(MODELS[model].needed(settings)):
             raise UserError("explain.method: the model has no points. Change it in `prag run`.")
         return cls(workspace.root, settings, stages)
+
+    @classmethod
+    def every(
+        cls,
+        workspace: Workspace,
+        config: str | None = None,
+        changes: Mapping[str, Any] | None = None,
+    ) -> dict[str, "Snapshot"]:
+        """Each of the workspace's models."""
+        if not (names := sorted(workspace.manifest["models"])):
+            raise UserError(f"{workspace.root}: no trained model here. Use `prag run` first.")
+        return {name: cls.complete(workspace, config, changes, name) for name in names}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Snapshot, (self.root, self.settings, self.stages, self.live)
 
     def whole(self) -> "Snapshot":
         """These, unless one of their files is damaged."""
@@ -128,9 +145,20 @@ class Snapshot:
 
     def parents(self) -> dict[str, str]:
         """Each variant's product, by the catalogue."""
-        files = [self.folder(s) / "parents.json" for s in ("items", "titles") if s in self.stages]
-        return next((file.read_json() for file in reversed(files) if file.exists()), {})
+        stage = next((name for name in ("titles", "items") if name in self.stages), None)
+        return Catalogue.load(self.folder(stage)).parents if stage else {}
+
+    @property
+    def range(self) -> Location:
+        """The folder of the latest catalogue, which may be newer than the model."""
+        return latest_range([self.root, *filter(None, [self.record.home()])]) or self.folder(
+            "items"
+        )
 
     def titles(self) -> dict[str, str | None]:
-        table = (self.folder("items") / "items" / shard_file(0)).read_table().to_pydict()
+        table = (
+            (self.folder("items") / "items" / shard_file(0))
+            .read_table(["item", "title"])
+            .to_pydict()
+        )
         return dict(zip(table["item"], table["title"], strict=True))

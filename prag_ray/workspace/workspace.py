@@ -13,6 +13,7 @@ from prag_ray.workspace.folder import require_lasting, results_in, take_folder
 from prag_ray.workspace.inventory import first_damaged, has_inventory, take_inventory
 from prag_ray.workspace.lease import exclusive
 from prag_ray.workspace.plan import JOBS, MODELS, STAGES, VIEWS, WORK, recipe
+from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.views import Sources, Views
 
@@ -49,7 +50,9 @@ class Workspace:
     def edition(self) -> str:
         """Starts the names of jobs' folders. It changes with the models' reviews and events."""
         models = self.manifest["models"].values()
-        return digest(sorted(m["stages"].get("ingest") or m["stages"]["events"] for m in models))
+        return digest(
+            sorted(m["stages"].get("ingest") or m["stages"].get("events", "") for m in models)
+        )
 
     def settings(
         self, config: str | None = None, changes: Mapping[str, Any] | None = None
@@ -151,9 +154,12 @@ class Workspace:
                     stages["summaries"] = old["summaries"]
                 elif "summaries" in self.awaited:
                     continue
-            if stages.keys() >= set(model.needed(settings)):
+            if self._is_whole(name, stages, settings):
                 whole = {"stages": stages, "settings": self.manifest["settings"]}
                 self.manifest["models"][name] = whole
+        last = self.manifest["models"].get("recommender", {"stages": ["events"]})
+        if "ingest" in self.stages and "events" not in last["stages"]:
+            del self.manifest["models"]["recommender"]  # a mere catalogue, which has gained reviews
         self._check_lease()
         file = self.root / "manifest.json"
         before = file.read_json()
@@ -166,6 +172,18 @@ class Workspace:
         for stage in STAGES:
             for fingerprint in _fingerprints(before, stage) - self._in_use(stage):
                 self.folder(stage, fingerprint).remove()
+
+    def by_orders(self, settings: Settings) -> bool:
+        """Whether the log's order means nothing, so that no model of sequences is trained."""
+        orders = self.stages.get("events", {}).get("counts", {}).get("orders")
+        return bool(orders) and settings.sessions.model == "auto"
+
+    def _is_whole(self, model: str, stages: Mapping[str, str], settings: Settings) -> bool:
+        needed = set(MODELS[model].needed(settings))
+        if model == "recommender" and self.stages.keys() & {"events", "ingest"}:
+            needed |= {"baskets"} if self.by_orders(settings) else {"ranker", "refit"}
+            needed |= self.awaited & {"baskets"}
+        return stages.keys() >= needed
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -230,12 +248,13 @@ class Workspace:
     def _sources(self, manifest: dict[str, Any]) -> Sources:
         stages = manifest["stages"]
         lacking = () if "topics" in stages else ("mentions",)  # as the points of format 1 do
-        return {
+        sources = {
             name: self.folder(stage, stages[stage]["fingerprint"]) / name
             if stage in stages and name not in lacking
             else None
             for name, stage in VIEWS.items()
         }
+        return sources | ({"items": own / "items"} if (own := latest_range([self.root])) else {})
 
     def _views(self, stored: dict[str, Any]) -> Views:
         return Views(self.root, self._sources(stored))

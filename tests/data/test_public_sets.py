@@ -12,7 +12,7 @@ import pytest
 from prag_ray import UserError
 from prag_ray.data.config import DataConfig, EventsConfig
 from prag_ray.data.events.parsing import read_events
-from prag_ray.data.items.titles import read_titles
+from prag_ray.data.items.catalogue import read_catalogue
 from prag_ray.data.read.frames import write_frame
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.ingest import write_corpus
@@ -79,7 +79,8 @@ def test_reviews(saved, tmp_path, name, content):
     ids=["amazon2014", "amazon2014-untitled", "amazon2023", "yelp", "recbole"],
 )
 def test_titles(saved, name, content, titles):
-    assert read_titles(saved(name, content))[0] == ({"01": "Pot & lid"} if titles else {})
+    table = read_catalogue(saved(name, content))[0].table.select(["item", "title"]).drop_null()
+    assert table.to_pylist() == [{"item": "01", "title": "Pot & lid"}] * titles
 
 
 def iso(seconds):

@@ -30,6 +30,8 @@ SMALL = {
     "gru4rec.epochs": 2,
     "gru4rec.negatives": 32,
     "ranker.trees": 10,
+    "baskets.slates": 300,
+    "baskets.trees": 10,
     "compute.actors": 1,
 }
 FILES = {
@@ -44,12 +46,15 @@ COMMANDS = [
     "embed ws",
     "train ws",
     "update ws --add added.csv --remove erased.csv",
+    "update ws --items items.csv",
     "run ws --register shop@live",
     "compare ws --systems prag --export out/splits",
     "explain ws --pairs pairs.csv --to out/explained",
     "explain ws --pairs pairs.csv --to out/explained.csv",
     "recommend ws --events sessions.csv --k 3 --to out/next --explain",
     "recommend ws --events sessions.csv --k 3 --to out/next.csv",
+    "recommend ws --users all --k 2 --to out/customers.csv",
+    "related ws --k 2 --to out/related",
     "summarize ws --to out/summaries.csv",
 ]
 
@@ -72,6 +77,7 @@ def make():
         "explain": model.explain("alder-tent", user="shopper-001"),
         "summarize": model.summarize("alder-tent"),
         "recommend": model.recommend(["alder-tent", "alder-bag"], k=3),
+        "related": model.related("alder-tent", kind="together", k=3),
     }
     Path("answers.json").write_text(json.dumps(answers, indent=2))
 

@@ -14,10 +14,12 @@ import pytest
 import prag_ray
 from prag_ray.data.storage.location import Location
 from prag_ray.explain.explanation import Request
+from prag_ray.lists.choice import Choice
 from prag_ray.moderation.record import PATIENCE
 from prag_ray.runtime.own_store import bring_along
 from prag_ray.serve.following import Origin
 from prag_ray.workspace.explainer import load_explainer
+from prag_ray.workspace.lister import StoredLister
 from prag_ray.workspace.workspace import FORMAT, Workspace
 
 TRAINED = ("embed", "retriever", "keywords", "marginal", "mirror", "gru4rec", "ranker", "refit")
@@ -38,6 +40,9 @@ def assert_answers_as_stored(model):
     stored["explain"]["rating"] = pytest.approx(stored["explain"]["rating"], abs=1e-3)
     assert {name: found[name] for name in stored["explain"]} == stored["explain"]
     assert "summarize" not in stored or model.summarize("alder-tent") == stored["summarize"]
+    if "related" in stored:
+        together = model.related("alder-tent", kind="together", k=3)
+        assert [row["item"] for row in together] == [row["item"] for row in stored["related"]]
     listed = model.recommend(["alder-tent", "alder-bag"], k=3)
     assert [(row["item"], row["score"]) for row in listed] == [
         (row["item"], pytest.approx(row["score"], rel=1e-3)) for row in stored["recommend"]
@@ -49,14 +54,16 @@ def test_a_workspace_answers_and_a_run_retrains_nothing(example, prag):
     if Workspace("ws").manifest["format"] == 1:
         with pytest.raises(prag_ray.UserError, match="`prag run DIR` adds them"):
             model.summarize("alder-tent")
-        assert "`prag run DIR` adds them" in prag("summarize", "ws")[1]
+        for asked in (["summarize"], ["related", "--item=alder-tent", "--kind=together"]):
+            assert "`prag run DIR` adds them" in prag(asked[0], "ws", *asked[1:])[1]
     before, reviews = trained(), pq.read_table("ws/reviews")
     files = ("--reviews", "reviews.csv", "--items", "items.csv", "--events", "events.csv")
     for given in ((), files):
         status, printed = prag("run", "ws", *given)
         assert (status, "warning" in printed) == (0, False)
         assert (trained(), pq.read_table("ws/reviews")) == (before, reviews)
-    assert prag_ray.load("ws").summarize("alder-tent")
+    model = prag_ray.load("ws")
+    assert model.summarize("alder-tent") and model.related("alder-tent", kind="together")
 
 
 def test_a_registered_version_answers(example, monkeypatch):
@@ -65,6 +72,10 @@ def test_a_registered_version_answers(example, monkeypatch):
     release = Origin.of("models:/shop@live", None, {}).latest()
     assert (release.version, sorted(release.models)) == ("shop/1", ["explainer", "recommender"])
     assert_answers_as_stored(prag_ray.load(release.models["explainer"].root.path))
+
+    prag_ray.update("ws", items=pd.read_csv("items.csv").assign(price=7), force=True)
+    lister = StoredLister.of(Origin.of("models:/shop@live", None, {}).latest().models).load()
+    assert len(lister.recommend([], None, "next", Choice(3, ("price=7",)))) == 3
 
 
 def test_a_workspace_takes_new_reviews_and_erases(example, prag, holding):

@@ -35,6 +35,7 @@ def served(shop, tmp_path_factory):
 def service(served, cluster):
     environment = os.environ | {"RAY_ADDRESS": cluster, "PRAG_API_KEY": "secret"}
     settings = ("--set", "serve.poll_seconds=0.2", "--set", "serve.queue=8")
+    settings += ("--set", f"serve.log={served.parent / 'shown'}")
     with Service([str(served), *settings], environment) as running:
         yield running
     assert running.process.returncode == 0

@@ -8,61 +8,88 @@ import safetensors.numpy
 
 import prag_ray
 from prag_ray.data.read.source import Source
-from prag_ray.data.splits import TEST
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.training import train_stages
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
 from prag_ray.stages.gru4rec import GRU4REC
 from prag_ray.stages.ingest.stage import ingest
+from prag_ray.stages.ranker import train_ranker
 from prag_ray.workspace.inputs import Given
-from prag_ray.workspace.recommender import StoredRecommender
-from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
 @pytest.fixture(scope="module")
-def recommender(shop):
-    return StoredRecommender.of(Snapshot.complete(Workspace(shop), model="recommender")).load()
+def loaded(shop):
+    return prag_ray.load(shop)
+
+
+@pytest.fixture(params=MODELS)
+def serving(request, loaded, monkeypatch):
+    """The name of the model that `loaded` now serves."""
+    recommender = loaded._lister().trained.sequences
+    if request.param != recommender.model:
+        monkeypatch.setattr(recommender, "model", request.param)
+        monkeypatch.setattr(recommender, "_lent", lambda scores, _: scores)
+    return request.param
 
 
 def test_every_model_recovers_the_planted_order(shop):
     metrics = json.loads((shop / "metrics.json").read_text())
     figures = {model: found["mrr_at_20"] for model, found in metrics["sessions"].items()}
-    assert figures.keys() == {*MODELS, "fixed_shuffled", "dynamic_shuffled"}
-    assert min(mrr for model, mrr in figures.items() if model != "popular") > figures["popular"]
+    assert figures.keys() == {*MODELS, "fixed_shuffled", "dynamic_shuffled", "own"}
+    assert (
+        min(mrr for model, mrr in figures.items() if model not in ("popular", "own"))
+        > figures["popular"]
+    )
     assert min(figures["gru4rec"], figures["ranker"]) > 0.6
     about = metrics["recommender"]
     assert about["model"] == max(about["ndcg_at_20"], key=about["ndcg_at_20"].get)
     assert "Sweep of weights" in (shop / "report.html").read_text()
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_the_served_lists_are_the_scored_ones(shop, recommender, monkeypatch, model):
-    monkeypatch.setattr(recommender, "model", model)
-    log, ranks = Snapshot.complete(Workspace(shop), model="recommender").log, []
-    for codes in log.sessions(TEST):
-        session = [log.items[code] for code in codes]
-        for step in range(1, len(session)):
-            listed = dict(recommender.recommend(session[:step], k=99))
-            assert list(listed.values()) == sorted(listed.values(), reverse=True)
-            ranks.append(sum(score >= listed[session[step]] for score in listed.values()))
-    figures = json.loads((shop / "metrics.json").read_text())["sessions"][model]
-    assert gains(np.array(ranks))["mrr"].mean() == pytest.approx(figures["mrr_at_20"])
+def test_the_served_lists_are_the_scored_ones(shop, loaded, serving):
+    events, ranks, repeats = (
+        pq.read_table(shop / "events").to_pandas().query("split == 'test'"),
+        [],
+        [],
+    )
+    for _, rows in events.groupby("session", sort=False):
+        session = rows[["item", "type"]].to_dict("records")
+        for step, target in list(enumerate(rows["item"]))[1:]:
+            listed = {row["item"]: row["score"] for row in loaded.recommend(session[:step], k=99)}
+            ranks.append(sum(score >= listed[target] for score in listed.values()))
+            repeats.append(target in list(rows["item"])[:step])
+    figures = json.loads((shop / "metrics.json").read_text())["sessions"][serving]
+    ranks = np.array(ranks)
+    assert gains(ranks)["mrr"].mean() == pytest.approx(figures["mrr_at_20"])
+    assert (ranks[~np.array(repeats)] <= 5).mean() == pytest.approx(figures["new_hr_at_5"])
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_unknown_empty_and_excluded(shop, recommender, monkeypatch, model):
-    monkeypatch.setattr(recommender, "model", model)
-    events = pq.read_table(shop / "events").to_pandas().query("split != 'test'")
-    popular = events["item"].value_counts()
-    assert [popular[found.item] for found in recommender.recommend([], k=5)] == list(popular[:5])
-    assert recommender.recommend(["?"]) == recommender.recommend([])
-    every = recommender.recommend(["alder-tent"], k=10**30)
-    assert len(every) == len(popular)
-    assert recommender.recommend(["?", "alder-tent", ""], k=3) == every[:3]
-    excluded = [found.item for found in every[:25]]
-    assert recommender.recommend(["alder-tent"], exclude=["?", *excluded]) == every[25:]
+def test_unknown_empty_and_excluded(shop, loaded, serving):
+    def listed(*session, **choice):
+        return [row["item"] for row in loaded.recommend(session, **choice)]
+
+    popular = (
+        pq.read_table(shop / "events").to_pandas().query("split != 'test'")["item"].value_counts()
+    )
+    assert [popular[item] for item in listed(k=5)] == list(popular[:5])
+    assert listed("?") == listed()
+    every = listed("alder-tent", k=10**30)
+    assert set(every) == {*popular.index, "gale-tent"}
+    assert listed("?", "alder-tent", "", k=3) == every[:3]
+    assert listed("alder-tent", exclude=["?", *every[:25]]) == every[25:]
+    assert listed("alder-tent", exclude_seen=True, k=99) == [i for i in every if i != "alder-tent"]
+
+
+def test_the_reason_is_the_planted_one_and_a_new_product_borrows_a_session(loaded):
+    [first] = loaded.recommend(["fjell-boots", "alder-tent"], k=1)
+    assert (first["item"], first["because"]) == (
+        "alder-backpack",
+        {"source": "next", "item": "alder-tent"},
+    )
+    assert loaded.recommend(["gale-tent"], k=1)[0]["item"].endswith("backpack")
+    assert all(row["item"].endswith("tent") for row in loaded.related("gale-tent", k=6))
 
 
 def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
@@ -90,7 +117,7 @@ def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
     assert prag(*command, tmp_path / "out.csv", "--set", "sessions.model=sknn")[0] == 0
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as text:
         header, *rows = csv.reader(text)
-    assert (header, len(rows)) == (["session", "rank", "item", "score"], 36)
+    assert (header, len(rows)) == (["session", "rank", "item", "score", "because"], 36)
     assert float(rows[0][3]) > 1  # a sum of cosines
 
 
@@ -110,13 +137,20 @@ def test_test_events_change_no_model_and_two_workers_learn_what_one_does(shop, s
         return (Workspace(workspace).folder(stage) / name).read_bytes()
 
     weights = "gru4rec.safetensors"
-    for trained in (
-        ("gru4rec", weights),
-        ("refit", weights),
-        ("ranker", "ranker.txt"),
-        ("ranker", "choices.json"),
-    ):
+    for trained in (("gru4rec", weights), ("refit", weights), ("baskets", "links.safetensors")):
         assert read(folder, *trained) == read(shop, *trained)
+    before = {name: read(folder, "ranker", name) for name in ("ranker.txt", "choices.json")}
+    with Run.on(Workspace(tmp_path / "same"), None, small) as run:
+        tests.to_csv(tmp_path / "same.csv")
+        ingest(
+            run,
+            Given(events=Source(str(files["events"])), test_events=Source(f"{tmp_path}/same.csv")),
+        )
+        run.stage(
+            "gru4rec", lambda _, out: Workspace(folder).folder("gru4rec").copy_to(out) or {}, str
+        )
+        train_ranker(run)
+    assert {name: read(tmp_path / "same", "ranker", name) for name in before} == before
     ours, theirs = (json.loads((f / "metrics.json").read_text()) for f in (folder, shop))
     assert ours["sessions"]["ranker"]["mrr_at_20"] < theirs["sessions"]["ranker"]["mrr_at_20"]
     with pytest.raises(prag_ray.UserError, match="no trained explainer"):

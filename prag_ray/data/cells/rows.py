@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from prag_ray.data.conditions import Condition
 from prag_ray.data.read.columns import Table, candidates, layout, named
-from prag_ray.data.read.nested import RAW
+from prag_ray.data.read.nested import RAW, as_text
 from prag_ray.data.read.source import Source
 from prag_ray.data.read.streams import Reject, Remarks, Stream
 from prag_ray.data.read.times import Clock
@@ -78,7 +78,7 @@ class Rows:
         return cells.filter(pc.not_equal(cells, ""))
 
     def top(self, name: str) -> pa.Array:
-        return _trimmed(self._top[name]) if self.is_flat(name) else pa.repeat("", len(self._top))
+        return _trimmed(self._top[name])
 
     def is_flat(self, name: str) -> bool:
         return not pa.types.is_nested(self._top[name].type)
@@ -118,6 +118,8 @@ class Rows:
 
 
 def _trimmed(column: pa.Array) -> pa.Array:
+    if pa.types.is_nested(column.type) or pa.types.is_binary(column.type):
+        column = pa.array([as_text(cell or None) for cell in column.to_pylist()], pa.string())
     return pc.utf8_trim_whitespace(text_of(column))
 
 

@@ -6,14 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.config import EventsConfig
-from prag_ray.data.events.sessions import Sessions
+from prag_ray.data.config import TYPES, EventsConfig
+from prag_ray.data.events.sessions import NOBODY, Sessions
 from prag_ray.data.events.visits import codes
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
 
 HELD_OUT = 0.1
+CHECKOUT = 30 * 60_000  # milliseconds that an order's lines may lie apart
 LONG_SESSION = 1000  # events, beyond which a session is hardly one shopper's
 
 
@@ -48,6 +49,8 @@ def write_log(
     items = pc.unique(events["item"]).sort()
     tests = events.slice(0, 0) if tests is None else _oldest_first(tests)
     known = np.asarray(pc.is_in(tests["item"], items))
+    if not known.all():
+        (out / "unseen.parquet").write_table(_with_unseen(tests, known))
     tests = without_lone(keep(tests, known, "test item unseen in training"))
 
     columns = [name for name in ("user", "type") if name in events.column_names]
@@ -59,6 +62,17 @@ def write_log(
         np.array(list(lengths), np.int8), [len(of_part) for of_part in lengths.values()]
     )
     index = {"starts": sessions.starts, "items": sessions.items, "parts": parts}
+    whole = pa.concat_tables(tables.values(), promote_options="default")
+    if "type" in columns:
+        kinds = pc.index_in(whole["type"], pa.array(TYPES, whole["type"].type))
+        index["types"] = kinds.fill_null(0).to_numpy().astype(np.int8)
+        if _are_orders(sessions, index["types"], whole["time"].to_numpy()):
+            index["orders"] = np.ones(1, bool)
+    if "user" in columns:
+        users = whole["user"].take(sessions.starts[1:] - 1)
+        names = pc.unique(users.filter(pc.not_equal(users, ""))).sort()
+        index["users"] = pc.index_in(users, names).fill_null(NOBODY).to_numpy()
+        (out / "users.parquet").write_table(pa.table({"user": names}))
     (out / "index.safetensors").write_arrays(index)
     (out / "items.parquet").write_table(pa.table({"item": items}))
     for code, table in tables.items():
@@ -69,10 +83,24 @@ def write_log(
         "items": len(items),
         **{SPLITS[code]: len(of_part) for code, of_part in lengths.items()},
         "dropped": dropped,
+        "orders": "orders" in index,
         "too_small": too_small,
         "long_sessions": int((sessions.lengths() > LONG_SESSION).sum()),
         "longest_session": int(sessions.lengths().max()),
     }
+
+
+def _are_orders(sessions: Sessions, types: np.ndarray, times: np.ndarray) -> bool:
+    """Purchases that a session spreads over days do have an order."""
+    spans = times[sessions.starts[1:] - 1] - times[sessions.starts[:-1]]
+    at_once = spans[sessions.lengths() > 1] <= CHECKOUT
+    return bool((types == TYPES.index("purchase")).all() and at_once.mean() > 0.8)
+
+
+def _with_unseen(tests: pa.Table, known: np.ndarray) -> pa.Table:
+    sessions = codes(tests["session"])
+    rows = tests.filter(np.isin(sessions, sessions[~known]))
+    return rows.group_by("session", use_threads=False).aggregate([("item", "list")])
 
 
 def _company(ids: pa.ChunkedArray) -> np.ndarray:

@@ -65,6 +65,15 @@ tables:
   items:
     item: id handle gid
     title: gtitle hotelname description
+    category: category categories productcategory producttype categorypath categorycode categoryl1
+      googleproductcategory maincategory genres genre department categoryid type
+    brand: brand vendor manufacturer brandname store maker
+    price: price variantprice regularprice unitprice currentprice saleprice
+    stock: instock availability stockstatus available isavailable stock stockquantity variantinventoryqty
+      inventoryquantity inventory
+    description: description productdescription bodyhtml shortdescription details
+    link: link url producturl permalink
+    picture: picture imagelink image imageurl imagesrc imurl images thumbnail
 
 # Statuses under these names are believed only where some value is a known word: `state` may be Ohio.
 loose_statuses: state published ispublished approved isapproved visible isvisible
@@ -163,6 +172,9 @@ placeholders:
   often: '(?i)null|none|nan|nil|n/a|-+|-1|\?'
   seldom: 'NA|0'
   text: '(?i)[\s.,!/-]*(no (negative|positive|comments?|title|text)s?|none|nothing( at all)?|n/?a|nil|null|nan|same as (the )?title|(see|as (in|per)) (the )?(title|headline|above)|(one|two|three|four|five|\d) stars?|)[\s.,!/-]*'
+
+# What a column of stock says of a product that can be bought, beside a number above 0.
+in_stock: "true y t instock available limited limitedavailability lowstock"
 
 # Hours from UTC.
 zones: {UTC: 0, GMT: 0, Z: 0, WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, MEZ: 1, MESZ: 2, EET: 2, EEST: 3,

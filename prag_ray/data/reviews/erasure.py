@@ -41,6 +41,9 @@ class Erased:
         )
         return bool(self) and any(hash64(key) in self.hashes for key in keys)
 
+    def has_user(self, user: str) -> bool:
+        return self.holds_any((), [user], ())
+
     def take(self, source: Source, corpus: Corpus) -> tuple[np.ndarray, int]:
         """Adds what the file names. Returns the rows to erase, and how many names match none."""
         reviews, users = _names(source)

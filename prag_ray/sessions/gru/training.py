@@ -38,7 +38,7 @@ def in_stretches(log: Sessions, lanes: int) -> Sessions:
     starts = np.append(
         log.starts + joints.searchsorted(log.starts), joints + 1 + np.arange(len(joints))
     )
-    return Sessions(np.sort(starts), np.insert(log.items, joints, log.items[joints]))
+    return Sessions.of(np.diff(np.sort(starts)), np.insert(log.items, joints, log.items[joints]))
 
 
 def timetable(log: Sessions, lanes: int) -> np.ndarray:

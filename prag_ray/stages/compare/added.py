@@ -31,6 +31,11 @@ def add(run: Run, bench: Bench, name: str, source: Source, taken: set[str]) -> N
     with source.open(source.refuse) as batches:
         lists = "text" not in source.find(batches.schema.names, (), ("text",))
         lists &= "session" in source.find(batches.schema.names, (), ("session",))
+        if lists and run.has_events and not run.has_sequences:
+            raise UserError(
+                f"--add {name}: the log is of orders, which have no next item. To score them as "
+                "sequences, use `prag run DIR --set sessions.model=ranker` first."
+            )
         run.require("replay" if lists else "ingest")
         if lists:
             found = _score_lists(bench, source, batches)

@@ -44,7 +44,7 @@ def of_reviews(settings: Settings, counts: Counts) -> str:
 
 
 def of_titles(counts: Counts) -> str:
-    return _lines(counts, _warnings(counts), "{titles:,} titles")
+    return _lines(counts, _warnings(counts), "{products:,} products, {titles:,} titles")
 
 
 def of_events(settings: Settings, counts: Counts) -> str:
@@ -75,8 +75,10 @@ def of_events(settings: Settings, counts: Counts) -> str:
 
 def of_items(counts: Counts) -> str:
     text = "{items:,}, of which {titled:,} have titles"
+    if counts["new"]:
+        text += "; {new:,} more are only in the catalogue"
     if "shared" in counts:
-        text += "; reviews and events share {shared:,} of the {clicked:,} that can be recommended"
+        text += "; reviews and events share {shared:,} of the {clicked:,} that have events"
     return "\n".join([*_warnings(counts), text.format_map(counts)])
 
 

@@ -58,5 +58,5 @@ def _reviews(folder: Location, today: bool) -> Iterator[str]:
 
 def _events(folder: Location, today: bool) -> Iterator[str]:
     for file in (folder / "events").children():
-        for batch in file.read_table(["session", "item", "time", "split"]).to_batches(100_000):
+        for batch in file.read_table().to_batches(100_000):
             yield repr(batch.to_pydict())

@@ -8,12 +8,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from prag_ray.data.cells.identities import mapped
 from prag_ray.data.cells.ids import Known
 from prag_ray.data.events.ingest import write_log
 from prag_ray.data.events.parsing import Events, read_events
 from prag_ray.data.events.visits import in_order
+from prag_ray.data.ids import Ids
+from prag_ray.data.items.catalogue import Catalogue, matching, read_catalogue
 from prag_ray.data.items.joins import Listed, why_apart
-from prag_ray.data.items.titles import matching, read_titles, titles_table
 from prag_ray.data.read.columns import SEVERAL, named
 from prag_ray.data.read.rejects import REJECTED, Rejects
 from prag_ray.data.reviews.corpus import Corpus
@@ -27,6 +29,8 @@ from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.ingest import notes
 from prag_ray.stages.ingest.rereading import reread
 from prag_ray.workspace.inputs import Given, Inputs
+from prag_ray.workspace.ranges import latest_range
+from prag_ray.workspace.restocking import replace_range
 from prag_ray.workspace.snapshot import Snapshot
 
 #: Shown a table's name and its first rows.
@@ -44,8 +48,10 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
         raise UserError("events.from_reviews: the log is the reviews. Give them, and no events.")
     if "test_events" in events and "events" not in events:
         raise UserError("--test-events needs --events. Give both.")
-    if "reviews" not in reviews and "events" not in events:
-        raise UserError(f"{run.workspace.root}: no data here yet. Give --reviews or --events.")
+    if "reviews" not in reviews and "events" not in events and "items" not in titles:
+        raise UserError(
+            f"{run.workspace.root}: no data here yet. Give --reviews, --events or --items."
+        )
 
     with run.workspace.together(run.settings):
         known = Known(parents=_parents(run, given))
@@ -82,9 +88,14 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
             titles = Inputs(last_titles, items=matching(given.items, ids))
         if "items" in titles:
             work = partial(_titles, titles, peek)
-            run.stage("titles", work, notes.of_titles, titles.fingerprints, sources=titles.notes)
+            whole = {"columns": "all"} if given.items else last_titles["inputs"]  # format 1 had two
+            inputs = whole | titles.fingerprints
+            run.stage("titles", work, notes.of_titles, inputs, sources=titles.notes)
         _require_named_columns(run, given)
         list_items(run)
+    if given.items and latest_range([run.workspace.root]):
+        catalogue = Catalogue.load(run.workspace.folder("titles"))
+        replace_range(run.workspace, catalogue, run.settings, force=True)
 
 
 def list_items(run: Run) -> None:
@@ -94,7 +105,7 @@ def list_items(run: Run) -> None:
 def _parents(run: Run, given: Given) -> Mapping[str, str]:
     """Also where variants are not grouped, as a review may have been erased when they were."""
     if given.items and (run.settings.data.group_variants or "erased" in run.workspace.stages):
-        return read_titles(given.items).parents
+        return read_catalogue(given.items)[0].parents
     return run.snapshot.parents() if "titles" not in run.workspace.damaged else {}
 
 
@@ -119,12 +130,10 @@ def _require_named_columns(run: Run, given: Given) -> None:
 
 
 def _titles(inputs: Inputs, peek: Peek, _: Snapshot, out: Location) -> Counts:
-    titles, parents, counts = read_titles(inputs["items"])
-    peek("items", table := titles_table(titles))
-    (out / "titles.parquet").write_table(table)
-    if parents:
-        (out / "parents.json").write_json(parents)
-    return counts | {"titles": len(titles)}
+    catalogue, counts = read_catalogue(inputs["items"])
+    peek("items", catalogue.table)
+    catalogue.save(out)
+    return counts
 
 
 def _reviews(
@@ -165,6 +174,10 @@ def _events(
         reject = Rejects(f"{scratch}/rejected")
         events, counts = read_events(inputs["events"], data, config, reject, known)
         tests, rows = None, len(events)
+        if "erased" in (stands := run.snapshot).stages and "user" in events.column_names:
+            erased = Erased(stands.folder("erased"))
+            users = mapped(events["user"], lambda user: "" if erased.has_user(user) else user)
+            events = events.drop_columns("user").append_column("user", users)
         if "test_events" in inputs:
             known = Known(nobody=counts["nobody"], parents=known.parents)
             tests = read_events(inputs["test_events"], data, config, reject, known).table
@@ -210,8 +223,12 @@ def _listed(run: Run, names: tuple[str, ...]) -> list[Listed]:
     tables = {"ingest": "reviews", "events": "events", "titles": "the catalogue"}
     stages, found = run.workspace.stages, []
     for stage in (name for name in names if name in stages):
-        file = run.workspace.folder(stage) / f"{'titles' if stage == 'titles' else 'items'}.parquet"
-        items = file.read_table(["item"])["item"].to_pylist()
+        folder = run.workspace.folder(stage)
+        items = (
+            Catalogue.load(folder).items
+            if stage == "titles"
+            else list(Ids(folder / "items.parquet"))
+        )
         found.append(Listed(tables[stage], items, stages[stage]["counts"].get("other_items", ())))
     return found
 
@@ -219,18 +236,22 @@ def _listed(run: Run, names: tuple[str, ...]) -> list[Listed]:
 def _items(run: Run, reads: Snapshot, out: Location) -> Counts:
     tables = {table.name: table for table in _listed(run, ("ingest", "events", "titles"))}
     reviewed, clicked = (tables[n].items if n in tables else () for n in ("reviews", "events"))
-    titles = {}
+    catalogue = Catalogue.empty()
     if "titles" in reads.stages:
-        titled = (reads.folder("titles") / "titles.parquet").read_table().to_pydict()
-        titles = dict(zip(titled["item"], titled["title"], strict=True))
+        catalogue = Catalogue.load(reads.folder("titles"))
         if reads.settings.data.group_variants:
-            (out / "parents.json").write_json(parents := reads.parents())
-            own = {item: title for item, title in titles.items() if item not in parents}
-            titles = {parents[i]: t for i, t in reversed(titles.items()) if i in parents} | own
-            tables["the catalogue"] = tables["the catalogue"]._replace(items=titles)
-    known = dict.fromkeys([*reviewed, *clicked])
-    (out / "items" / shard_file(0)).write_table(titles_table(known | titles))
-    counts: Counts = {"items": len(known), "titled": len(known.keys() & titles)}
+            catalogue = catalogue.grouped()
+            tables["the catalogue"] = tables["the catalogue"]._replace(items=catalogue.items)
+        else:
+            catalogue = catalogue._replace(parents={})
+    known = dict.fromkeys([*reviewed, *clicked] or catalogue.items)
+    (catalogue := catalogue.with_items(known)).save(out)
+    titled = len(known) - catalogue.table["title"][: len(known)].null_count
+    counts: Counts = {
+        "items": len(known),
+        "titled": titled,
+        "new": len(catalogue.table) - len(known),
+    }
     if reviewed and clicked:
         counts |= {"clicked": len(clicked), "shared": len(reviewed) + len(clicked) - len(known)}
     causes = (why_apart(*pair) for pair in combinations(tables.values(), 2))

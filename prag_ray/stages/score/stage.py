@@ -60,6 +60,11 @@ def _score(run: Run, reads: Snapshot, out: Location) -> Counts:
             references = [record["reference"] for record in records if "reference" in record]
             for system, figure in mauve(run, texts, references, out).items():
                 metrics["controls"].get(system, ours)["mauve"] = figure
+    elif sampled := sum(report["sampled"] for report in reports):
+        shares = {
+            k: sum(report[k] for report in reports) / sampled for k in ("coverage", "generated")
+        }
+        metrics["explanations"] = shares | {"validation_pairs": sampled}
     (out / "metrics.json").write_json(metrics)
     return metrics
 
@@ -69,7 +74,7 @@ def _scorer(
 ) -> Callable[[int], Counts]:
     ratings = rating_scorer(scored.explainer.marginal.retriever.load("train", device))
     texts = TextScorer(scored, judged, device, threads)
-    return lambda shard: {"ratings": ratings(shard)} | texts(shard)
+    return lambda shard: {"ratings": ratings(shard)} | texts(shard) | texts.covered(shard)
 
 
 def _summary(metrics: Counts) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from prag_ray.data.reviews.passages import readable
+from prag_ray.data.splits import VALID
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
 from prag_ray.evidence.mentions.finder import Finder
@@ -49,6 +50,19 @@ class TextScorer:
         records = self._judge.scored(text, self._records(shard, pairs, text))
         rows = np.array([pair["row"] for pair in pairs])
         return {"texts": records, "agreement": self._agreement(rows, text)}
+
+    def covered(self, shard: int) -> dict[str, int]:
+        """Where there are no test pairs: how many of some validation pairs get a text."""
+        corpus, most = self._corpus, self._judging.config.judged
+        rows = np.flatnonzero((corpus.part == VALID) & (not len(self._judging.sample)))
+        rows = np.intersect1d(rows[:: max(1, -(-len(rows) // max(most, 1)))], corpus.rows(shard))
+        pairs = zip(corpus.values("user", rows), corpus.values("item", rows), strict=True)
+        asked = [Request(user, item, "positive") for user, item in pairs]
+        kinds = [answer.kind for answer in self._explainer.explain(asked)] if asked else []
+        if asked:
+            self._explainer.wordings.save()
+        texts, generated = len(kinds) - kinds.count("none"), kinds.count("generated")
+        return {"sampled": len(kinds), "coverage": texts, "generated": generated}
 
     def _records(self, shard: int, pairs: list[Record], text: ShardText) -> list[Record]:
         """A record for each system's text, for the pairs that got an explanation."""

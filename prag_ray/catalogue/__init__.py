@@ -1,0 +1,1 @@
+"""The products: their columns, filters on those, and how alike two of them are."""

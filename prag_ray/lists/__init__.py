@@ -1,0 +1,1 @@
+"""The lists on a shop's pages: which model answers, what may be listed, and why."""

@@ -1,0 +1,119 @@
+"""The lister and its shelf as they are stored: small enough to send, and loaded on arrival."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from prag_ray.baskets.model import BasketModel
+from prag_ray.catalogue.likeness import Reviewed
+from prag_ray.catalogue.products import Products
+from prag_ray.catalogue.shelf import Shelf
+from prag_ray.data.events.sessions import EventLog
+from prag_ray.data.events.types import Types
+from prag_ray.data.items.catalogue import Catalogue
+from prag_ray.data.reviews.erasure import Erased
+from prag_ray.data.splits import TRAIN, VALID
+from prag_ray.data.storage.location import Location
+from prag_ray.encode.embeddings import Embeddings
+from prag_ray.errors import UserError
+from prag_ray.lists.lister import Lister, Trained
+from prag_ray.sessions.customers import Customers, History
+from prag_ray.workspace.recommender import StoredRecommender
+from prag_ray.workspace.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class StoredShelf:
+    catalogue: Location
+    log: EventLog | None
+    reviews: Embeddings | None
+    counted: bool  # not where the reviews are the log, whose future their counts would tell
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, explainer: Snapshot | None = None) -> "StoredShelf":
+        explainer = explainer or snapshot
+        return cls(
+            snapshot.range,
+            snapshot.log if "events" in snapshot.stages else None,
+            explainer.embeddings if "embed" in explainer.stages else None,
+            not snapshot.settings.events.from_reviews,
+        )
+
+    def load(self, earlier: Shelf | None = None) -> Shelf:
+        products = Products(
+            Catalogue.load(self.catalogue), list(self.log.items) if self.log else ()
+        )
+        if not self.reviews:
+            return Shelf(products, None, earlier)
+        corpus = self.reviews.corpus
+        counts, (low, high) = np.bincount(corpus.item, corpus.evidence), corpus.scale
+        totals = np.bincount(
+            corpus.item, corpus.evidence * (corpus.rating - low) / (high - low or 1)
+        )
+        ratings = (totals + 2 * totals.sum() / counts.sum()) / (counts + 2)
+        vectors = self.reviews.items("evidence")
+        reviewed = Reviewed(list(corpus.items), counts * self.counted, ratings, vectors)
+        return Shelf(products, reviewed, earlier)
+
+
+@dataclass(frozen=True)
+class StoredLister:
+    """`snapshot` is the recommender, or else the explainer, whose products can only be alike."""
+
+    snapshot: Snapshot
+    shelf: StoredShelf
+
+    @classmethod
+    def of(cls, models: Mapping[str, Snapshot]) -> "StoredLister":
+        explainer = models.get("explainer")
+        snapshot = models.get("recommender") or models["explainer"]
+        return cls(snapshot, StoredShelf.of(snapshot, explainer))
+
+    @property
+    def has_log(self) -> bool:
+        return "events" in self.snapshot.stages
+
+    def load(self, earlier: Lister | None = None) -> Lister:
+        """`earlier` has the same models, and another catalogue."""
+        trained = earlier.trained if earlier else self._trained()
+        shelf = self.shelf.load(earlier.shelf if earlier else None)
+        return Lister(shelf, trained, Types(self.snapshot.settings.events))
+
+    def customers(self) -> list[str]:
+        """Those with a history."""
+        log, erased = self.snapshot.log, self._erased()
+        if not (log.has_users and "baskets" in self.snapshot.stages):
+            raise UserError(
+                "This model knows no customers. Give events with a column of users, as in "
+                "`prag run DIR --events FILE`."
+            )
+        codes = np.unique(log.sessions(TRAIN, VALID).users)
+        return [user for c in codes[codes >= 0] if not erased.has_user(user := log.users[int(c)])]
+
+    def _erased(self) -> Erased:
+        return Erased(self.snapshot.folder("erased") if "erased" in self.snapshot.stages else None)
+
+    def _trained(self) -> Trained | None:
+        if not self.has_log:
+            return None
+        snapshot, erased = self.snapshot, self._erased()
+        log, stages, model = snapshot.log, snapshot.stages, snapshot.settings.sessions.model
+        by_orders = log.is_orders and model == "auto"
+        if not by_orders and "ranker" not in stages:
+            raise UserError(f"sessions.model={model}: it was not trained. Set it in `prag run`.")
+        customers = Customers(log.sessions(TRAIN, VALID)) if log.has_users else None
+
+        def history(user: str) -> History | None:
+            if not customers or erased.has_user(user):
+                return None
+            return customers.history(int(log.users.codes([user])[0]))
+
+        return Trained(
+            None if by_orders else StoredRecommender.of(snapshot).load(),
+            BasketModel.load(snapshot.folder("baskets")) if "baskets" in stages else None,
+            history,
+            log.counts(TRAIN, VALID),
+            log.is_orders,
+            snapshot.settings.ranker.history,
+        )

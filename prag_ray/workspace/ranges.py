@@ -1,0 +1,29 @@
+"""The catalogues of `prag update --items`. Each is a new folder, so it waits for no run."""
+
+import re
+import uuid
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from prag_ray.data.items.catalogue import Catalogue
+from prag_ray.data.storage.location import Location
+
+KEPT = 3  # so that a reader who has just found one can still load it
+
+_OURS = re.compile(r"\d{8}T\d{12}-[0-9a-f]{8}")
+
+
+def latest_range(roots: Iterable[Location]) -> Location | None:
+    found = sorted((f for root in roots for f in _ranges(root)), key=lambda folder: folder.name)
+    return next(filter(Catalogue.is_in, reversed(found)), None)
+
+
+def add_range(root: Location, catalogue: Catalogue) -> None:
+    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}"
+    catalogue.save(root / "stages" / "ranges" / name)
+    for old in list(filter(Catalogue.is_in, _ranges(root)))[:-KEPT]:
+        old.remove()
+
+
+def _ranges(root: Location) -> list[Location]:
+    return [f for f in (root / "stages" / "ranges").children() if _OURS.fullmatch(f.name)]
