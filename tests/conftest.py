@@ -36,6 +36,7 @@ SMALL = {
     "gru4rec.epochs": 4,
     "gru4rec.negatives": 64,
     "ranker.trees": 30,
+    "ranker.epochs": 2,
     "baskets.slates": 500,
     "baskets.trees": 20,
 }

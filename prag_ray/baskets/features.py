@@ -28,6 +28,7 @@ FEATURES = (
     *(name for name in OF_ITEMS if name != "trending"),
     *catalogue.FEATURES,
     *customers.FEATURES,
+    "is_new",
     *(
         "size",
         "ease_top",
@@ -98,5 +99,6 @@ class BasketSlates:
         mean = dict(zip(OF_ITEMS, weights @ self._of_items[theirs], strict=True))
         columns |= {"their_sales": mean["sales"], "their_company": mean["company"]}
         columns["near_by_sales"] = columns["near_share"] / np.sqrt(columns["sales"] + 5)
+        columns["is_new"] = self._new[items]
         columns |= {"size": len(theirs), "their_new": weights @ self._new[theirs]}
         return Slate(items, as_rows(columns, FEATURES, len(items)))

@@ -29,8 +29,8 @@ class BasketModel(NamedTuple):
     rankers: dict[str, Ranker]
 
     @classmethod
-    def load(cls, folder: Location) -> "BasketModel":
-        rankers = {task: Ranker.load(folder / task) for task in TASKS}
+    def load(cls, folder: Location, novelty: float) -> "BasketModel":
+        rankers = {task: Ranker.load(folder / task, novelty) for task in TASKS}
         return cls(Links.load(folder), {task: found for task, found in rankers.items() if found})
 
     def rank(self, slates: BasketSlates, context: Context, wanted: Wanted | None = None) -> Ranked:

@@ -37,6 +37,7 @@ class Filters:
         if self._is_list(column):
             wanted |= {label for value in wanted if "|" not in value for label in labels(value)[:1]}
         is_stock = column == products.roles.get("stock") and wanted <= {"true", "false"}
+        is_stock &= limit is None or plain(condition.column) == "instock"
         index = self._index(column, is_stock)
         for value in wanted & index.keys():
             met[index[value]] = True

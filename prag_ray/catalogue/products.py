@@ -1,5 +1,6 @@
 """The products under their codes, with their columns."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -86,8 +87,14 @@ def labels(cell: str) -> list[str]:
     if "," in cell:  # which may part two, or be in a name
         paths += [_NESTING.split(path) for path in re.split(r"[|;\n,]", cell)]
     if cell.startswith("["):
-        with suppress(ValueError):
-            listed = json.loads(cell)
+        with suppress(
+            ValueError, SyntaxError, RecursionError, TypeError
+        ):  # JSON, or as pandas prints it
+            listed = (
+                json.loads(cell)
+                if '"' in cell[:3]
+                else ast.literal_eval(cell.replace("' '", "', '"))
+            )
             paths = [p if isinstance(p, list) else _NESTING.split(str(p)) for p in listed]
     found = []
     for path in paths:

@@ -20,7 +20,7 @@ class Shelf:
     def __init__(
         self, products: Products, reviewed: Reviewed | None, earlier: "Shelf | None" = None
     ) -> None:
-        self.products, self.filters = products, Filters(products)
+        self.products, self.filters, self.reviewed = products, Filters(products), reviewed
         roles = [products.roles.get(role) for role in ("description", "category", "brand")]
         self._texts = products.table.select(["item", "title", *dict.fromkeys(filter(None, roles))])
         self._terms: tuple[Terms, Terms] = (

@@ -89,7 +89,7 @@ def recommend(
 def related(
     folder: Dir,
     items: Annotated[
-        list[str] | None, Option("--item", metavar="ID", help="Only this item. Repeated, a basket.")
+        list[str] | None, Option("--item", metavar="ID", help="Repeated without --to, a basket.")
     ] = None,
     to: Annotated[str | None, _TO] = None,
     kind: Annotated[

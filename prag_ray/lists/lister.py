@@ -35,7 +35,7 @@ class Trained:
 
     sequences: Recommender | None
     baskets: BasketModel | None
-    history: Callable[[str], History | None]
+    customer: Callable[[str], tuple[History | None, list[str]]]  # and all that they have had
     counts: np.ndarray
     is_orders: bool
     personal: bool
@@ -61,8 +61,8 @@ class Lister:
         known = [(self.shelf.products.code(item), own) for item, own in session]
         items, types = np.array([k for k in known if k[0] is not None], np.int64).reshape(-1, 2).T
         needed = user and (not len(items) or trained.personal or choice.exclude_seen)
-        history = trained.history(user) if user and needed else None
-        seen = np.append(items, history.items if history else items[:0])
+        history, had = trained.customer(user) if user and needed else (None, [])
+        seen = np.append(items, self.shelf.products.known(had if choice.exclude_seen else ()))
         context = Context(items[-HISTORY:], types[-HISTORY:], history)
         if len(items) and not trained.personal:
             context = context._replace(history=None)

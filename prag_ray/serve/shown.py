@@ -13,7 +13,7 @@ class Shown:
 
     def __init__(self, folder: str) -> None:
         self._folder, self._name = Path(folder) if folder else None, uuid.uuid4().hex[:8]
-        self.problem: str | None = None
+        self._problem: str | None = None
 
     def note(self, route: str, asked: dict[str, Any], answer: dict[str, Any]) -> None:
         if not self._folder:
@@ -30,8 +30,8 @@ class Shown:
             self._folder.mkdir(parents=True, exist_ok=True)
             with (self._folder / f"shown-{now:%Y%m%d}-{self._name}.jsonl").open("a") as file:
                 file.write(json.dumps(line) + "\n")
-            self.problem = None
+            self._problem = None
         except OSError as error:
-            if self.problem != (problem := f"cannot write serve.log: {error}"):
+            if self._problem != (problem := f"cannot write serve.log: {error}"):
                 logging.getLogger("ray.serve").error(problem)
-            self.problem = problem
+            self._problem = problem

@@ -11,12 +11,12 @@ from prag_ray.sessions.signals import Signals
 from prag_ray.sessions.slates import Context
 from prag_ray.sessions.transitions import Transitions
 
-#: Candidates from each source. A ranker that knows no `far` has the first four only.
+#: Candidates from each source. A ranker that knows no `affinity` has the first four only.
 FIRST_TAKEN = {"gru4rec": 40, "wknn": 30, "sknn": 20, "walk": 30}
-TAKEN = FIRST_TAKEN | {"far": 40, "lately": 20, "like": 15, "fresh": 10}
+TAKEN = FIRST_TAKEN | {"affinity": 50, "like": 15, "fresh": 10}
 LATEST = 20  # of the session's own events, which are candidates too
 DECAY = 0.75  # of an event's weight, for each later one
-STONES, FAR_STONES = 30, 150  # items from which a walk takes its second step, and its third
+STONES = 30  # items from which a walk takes its second step
 STAND_IN = 0.15  # the least likeness of an item that stands in for a new one
 
 
@@ -44,13 +44,6 @@ def walk(session: np.ndarray, graph: Transitions, order: np.ndarray) -> Walk:
 
 def first_sources(signals: Signals, steps: Walk) -> dict[str, np.ndarray]:
     return {n: steps.near + steps.further if n == "walk" else signals[n] for n in FIRST_TAKEN}
-
-
-def far(steps: Walk, graph: Transitions, order: np.ndarray) -> np.ndarray:
-    """A third step, which reaches most of what is sold beside the session's items."""
-    both = steps.near + steps.further
-    stones = best(both, order, FAR_STONES)
-    return spread(graph.near, stones, both[stones] * graph.inverse_degree[stones])
 
 
 def trained(context: Context, shelf: Shelf, counts: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 class SessionsConfig(Config):
     model: str = "auto"
+    novelty: PositiveFloat = 4
 
     @field_validator("model")
     @classmethod
@@ -50,5 +51,6 @@ class RankerConfig(Config):
     trees: PositiveInt = 200
     leaves: Annotated[int, Field(ge=2)] = 31
     learning_rate: PositiveFloat = 0.1
+    epochs: PositiveInt = 6
     history: bool = False
     target: Literal["view", "cart", "purchase"] = "view"  # or any stronger type

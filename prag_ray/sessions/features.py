@@ -1,6 +1,5 @@
 """What the ranker knows about each candidate. No feature reads the target."""
 
-from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +9,7 @@ from prag_ray.catalogue.shelf import Shelf
 from prag_ray.data.config import TYPES
 from prag_ray.learn.sparse import cells
 from prag_ray.sessions import candidates, customers
+from prag_ray.sessions.affinity.model import Affinity
 from prag_ray.sessions.candidates import LATEST, Walk
 from prag_ray.sessions.scorers.gru4rec import GruScorer
 from prag_ray.sessions.signals import Scorers, Signals
@@ -18,7 +18,7 @@ from prag_ray.sessions.transitions import Transitions
 
 RECENT = (2, 10, 30)  # per cents of the log over which popularity is also counted
 
-#: A stored ranker names the columns that it reads. Those of format 1 are these.
+#: A stored ranker reads its columns by place, so a new one goes last. Format 1 has these.
 FIRST_FEATURES = (
     *("gru4rec", "wknn", "sknn", "walk"),
     *("gru4rec_gap", "wknn_share", "sknn_share", "walk_share"),
@@ -36,30 +36,25 @@ FIRST_FEATURES = (
 )
 FEATURES = (
     *FIRST_FEATURES,
-    *(
-        f"{source}{kind}"
-        for source in ("far", "lately", "like")
-        for kind in ("", "_rank", "_share")
-    ),
-    *("far_by_degree", "far_recent", "linked", "linked_most", "cosine_most", "cosine_mean"),
+    *(f"affinity{kind}" for kind in ("", "_rank", "_gap", "_top", "_recent")),
+    *("akin_last", "akin_most", "linked", "linked_most", "cosine_most", "cosine_mean"),
+    *("like", "like_rank", "like_share"),
     *("gru4rec_recent", "near_recent", "sources", "is_new"),
     *("seen_as", "last_type", "carted", "cart_rate", "purchase_rate"),
     *catalogue.FEATURES,
     *customers.FEATURES,
 )
-LATELY = 0.2  # the share of the sessions that a second walk keeps to
 OWNED = 20  # of a customer's items, which are candidates too
 
 
 class Slates:
-    """`names` are the features that a ranker reads."""
+    """Without `affinity`, these are the slates of a ranker of format 1."""
 
-    def __init__(self, scorers: Scorers, names: Sequence[str] = FEATURES) -> None:
-        basis, self._features, self.is_first = scorers.basis, names, "far" not in names
+    def __init__(self, scorers: Scorers, affinity: Affinity | None) -> None:
+        basis, self._affinity, self.is_first = scorers.basis, affinity, affinity is None
+        self._features = FIRST_FEATURES if self.is_first else FEATURES
         self._counts, self._order = basis.counts, basis.order
         self.graph = Transitions(basis.log, len(basis.counts))
-        recent = np.arange(len(basis.log)) >= (1 - LATELY) * len(basis.log)
-        self._lately = Transitions(basis.log.where(recent), len(basis.counts))
         embeddings = cast(GruScorer, scorers.each["gru4rec"]).embeddings
         self.directions = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
         of_items = _of_items(scorers, self.graph)
@@ -72,10 +67,8 @@ class Slates:
         steps = candidates.walk(signals.session, self.graph, self._order)
         sources, logged = candidates.first_sources(signals, steps), len(self._counts)
         order, own = self._order, steps.latest
-        if not self.is_first:
-            sources["far"] = candidates.far(steps, self.graph, order)
-            lately = candidates.walk(signals.session, self._lately, order)
-            sources["lately"] = lately.near + lately.further
+        if self._affinity:
+            sources["affinity"] = self._affinity.scores(steps.latest)
             own = np.append(own, context.history.strongest(OWNED)[0]) if context.history else own
         if shelf.ways and not self.is_first:
             order = np.append(order, np.arange(logged, len(shelf.products)))
@@ -113,12 +106,15 @@ class Slates:
         last = dict(zip(self._names, self._of_items[steps.latest[0]], strict=True))
         columns |= {f"last_{n}": last[n] for n in ("propensity", "events_a_session", "repeat_rate")}
         columns["propensity_gap"] = columns["propensity"] - last["propensity"]
-        if "far" in clicked:
-            trend = columns["trend_10"]
-            columns["far_by_degree"] = clicked["far"] * self.graph.inverse_degree[items]
-            columns["far_recent"] = columns["far_share"] * trend
-            columns["near_recent"] = columns["walk_share"] * trend
-            columns["gru4rec_recent"] = columns["gru4rec_gap"] + np.log(trend)
+        if self._affinity:
+            trend, directions = np.log(columns["trend_10"]), self._affinity.directions
+            cosines = (
+                directions[items] @ directions[steps.latest].T * (items[:, None] != steps.latest)
+            )
+            columns |= {"akin_last": cosines[:, 0], "akin_most": cosines.max(1)}
+            for name in ("affinity", "gru4rec"):
+                columns[f"{name}_recent"] = columns[f"{name}_gap"] + trend
+            columns["near_recent"] = columns["walk_share"] * columns["trend_10"]
             columns["sources"] = sum(1 / (5 + columns[f"{name}_rank"]) for name in clicked)
         return columns
 

@@ -23,11 +23,14 @@ class Examples(NamedTuple):
 
 
 class Ranker:
-    def __init__(self, text: str) -> None:
+    """`novelty` multiplies the odds of a product without events, which must be shown to get any."""
+
+    def __init__(self, text: str, novelty: float = 1) -> None:
         import lightgbm  # it takes seconds, which a driver is spared
 
         model = lightgbm.Booster(model_str=text).dump_model()
         self._text, self._trees, self.names = text, Forest(model), model["feature_names"]
+        self._bonus = np.log(novelty) * (np.array(self.names) == "is_new")
 
     @classmethod
     def fit(
@@ -56,9 +59,10 @@ class Ranker:
         return cls(lightgbm.train(options, data, config.trees).model_to_string())
 
     @classmethod
-    def load(cls, folder: Location) -> "Ranker | None":
+    def load(cls, folder: Location, novelty: float) -> "Ranker | None":
         """None where the log was too small to train one."""
-        return cls((folder / FILE).read_bytes().decode()) if (folder / FILE).exists() else None
+        file = folder / FILE
+        return cls(file.read_bytes().decode(), novelty) if file.exists() else None
 
     def save(self, folder: Location) -> None:
         (folder / FILE).write_bytes(self._text.encode())
@@ -68,9 +72,9 @@ class Ranker:
 
     def chances(self, features: np.ndarray) -> np.ndarray:
         """They add up to 1, and none is 0."""
-        logits = self.scores(features)
+        logits = self.scores(features) + features @ self._bonus
         return (odds := np.exp(np.maximum(logits - logits.max(), -60))) / odds.sum()
 
     def credits(self, features: np.ndarray) -> np.ndarray:
         """What each feature adds to each row's score."""
-        return self._trees.credits(features)
+        return self._trees.credits(features) + features * self._bonus

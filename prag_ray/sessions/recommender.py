@@ -1,7 +1,5 @@
 """From a session to a score for each product, by any of the next-item models."""
 
-from functools import cached_property
-
 import numpy as np
 
 from prag_ray.catalogue.shelf import Shelf
@@ -9,7 +7,7 @@ from prag_ray.learn.sparse import cells
 from prag_ray.sessions.blends import WEIGHTS, Blends, mix
 from prag_ray.sessions.candidates import trained
 from prag_ray.sessions.config import HISTORY, MODELS
-from prag_ray.sessions.features import FEATURES, Slates
+from prag_ray.sessions.features import Slates
 from prag_ray.sessions.ranker import Ranker
 from prag_ray.sessions.ranking import best
 from prag_ray.sessions.signals import Scorers, Signals
@@ -22,15 +20,17 @@ class Recommender:
     """`model` serves. If it `welcomes` new products, they get places by what they are like."""
 
     def __init__(
-        self, scorers: Scorers, blends: Blends, ranker: Ranker | None, model: str, welcomes: bool
+        self,
+        scorers: Scorers,
+        slates: Slates,
+        blends: Blends,
+        ranker: Ranker | None,
+        model: str,
+        welcomes: bool,
     ) -> None:
-        self.scorers, self.blends, self.model = scorers, blends, model
+        self.scorers, self.slates, self.blends, self.model = scorers, slates, blends, model
         self.models = [name for name in MODELS if ranker or name != "ranker"]
         self._ranker, self.welcomes = ranker, welcomes
-
-    @cached_property
-    def slates(self) -> Slates:
-        return Slates(self.scorers, self._ranker.names if self._ranker else FEATURES)
 
     def signals(self, context: Context, shelf: Shelf) -> Signals:
         """Its session is empty if the models know none of the items."""

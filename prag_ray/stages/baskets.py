@@ -58,7 +58,10 @@ def _train(shelf: StoredShelf, reads: Snapshot, out: Location, threads: int) -> 
 def _score(stored: StoredShelf, reads: Snapshot, out: Location, threads: int) -> Counts:
     """The served links have seen the validation sessions, so without a test part there is none."""
     log, seed, shelf = reads.log, reads.settings.seed, stored.load()
-    model, whole = BasketModel.load(reads.folder("baskets")), log.sessions(TRAIN, VALID, TEST)
+    model, whole = (
+        BasketModel.load(reads.folder("baskets"), reads.settings.sessions.novelty),
+        log.sessions(TRAIN, VALID, TEST),
+    )
     slates, first, metrics = BasketSlates(model.links, shelf), len(log.sessions(TRAIN, VALID)), {}
     baskets = baskets_of(whole).where(np.arange(len(whole)) >= first)
     if questions := hidden_one(list(baskets), seed)[-SCORED:]:

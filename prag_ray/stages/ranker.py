@@ -11,8 +11,10 @@ from prag_ray.data.events.sessions import EventLog, Sessions
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
+from prag_ray.errors import UserError
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
+from prag_ray.sessions.affinity.model import Affinity, affinity_file
 from prag_ray.sessions.choices import choose
 from prag_ray.sessions.config import RankerConfig
 from prag_ray.sessions.customers import Customers
@@ -20,7 +22,7 @@ from prag_ray.sessions.features import Slates
 from prag_ray.sessions.propensity import fit_gamma
 from prag_ray.sessions.trials import for_tuning, replayed
 from prag_ray.workspace.lister import StoredShelf
-from prag_ray.workspace.recommender import StoredScorers
+from prag_ray.workspace.recommender import FITTED_ON, StoredScorers
 from prag_ray.workspace.snapshot import Snapshot
 
 SHARD_TARGETS = 2500
@@ -36,14 +38,27 @@ def train_ranker(run: Run) -> None:
 def shelf_for(run: Run, stage: str) -> tuple[StoredShelf, list[str] | None]:
     """The shelf, and the stage's inputs: a ranker learns again only from a new kind of column.
 
-    A ranker of format 1 knows no catalogue, and is kept until something else replaces it.
+    A ranker of format 1 knows no catalogue, and is kept while that has only its own items' titles.
     """
     run.require("events", "items")
     stands = run.snapshot
     shelf, last = StoredShelf.of(stands), run.workspace.stages.get(stage, {})
-    if stage == "ranker" and stage in stands.stages and "knows" not in last["counts"]:
+    if (target := stands.settings.ranker.target) != TYPES[0] and not (
+        stands.log.sessions(TRAIN, VALID).types >= TYPES.index(target)
+    ).any():
+        raise UserError(
+            f"ranker.target={target}: the log has no such event. Map its types with "
+            "events.types, or use view."
+        )
+    loaded = shelf.load()
+    is_first = stage == "ranker" and stage in stands.stages and "knows" not in last["counts"]
+    if (
+        is_first
+        and not loaded.products.roles
+        and not run.workspace.stages["items"]["counts"].get("new")
+    ):
         return shelf, None
-    return shelf, shelf.load().offers or None
+    return shelf, loaded.offers or None
 
 
 def validation(log: EventLog, config: RankerConfig) -> tuple[Sessions, Sessions]:
@@ -77,13 +92,31 @@ def _tune(run: Run, shelf: StoredShelf, reads: Snapshot, out: Location) -> Count
         gamma, knows = fit_gamma(reads.log.counts(TRAIN)), shelf.load().offers
         tuning, jury = map(in_shards, validation(reads.log, config))
         shards, scorers = range(len(tuning) + len(jury)), StoredScorers.of(reads, "gru4rec")
+        map_shards(
+            run, "ranker", partial(_teacher, reads.log, config, seed, out), [0], out / "fit", "cpu"
+        )
         worker = partial(_replayer, scorers, shelf, config, gamma, seed, tuning + jury, out)
         map_shards(run, "ranker", worker, shards, out, "cpu")
         chooser = partial(_chooser, shards[: len(tuning)], shards[len(tuning) :], config, seed, out)
-        [choices] = map_shards(run, "ranker", chooser, [0], out / "fit", "cpu")
+        [choices] = map_shards(run, "ranker", chooser, [1], out / "fit", "cpu")
         (out / "choices.json").write_json(choices | {"gamma": gamma, "knows": knows})
     (out / "trials").remove()
     return (out / "choices.json").read_json()
+
+
+def _teacher(
+    log: EventLog, config: RankerConfig, seed: int, out: Location, device: Device, threads: int
+) -> Callable[[int], None]:
+    """The vectors that serve go on from those that have not seen the validation sessions."""
+    from prag_ray.sessions.affinity.training import RATE, AffinityTraining
+
+    def work(_: int) -> None:
+        training = AffinityTraining(len(log.items), seed)
+        for fit, epochs, rate in (("gru4rec", config.epochs, RATE), ("refit", 2, RATE / 2)):
+            training.fit(log.sessions(*FITTED_ON[fit]), epochs, rate)
+            affinity_file(out, fit).write_arrays(training.arrays)
+
+    return work
 
 
 def _replayer(
@@ -98,7 +131,8 @@ def _replayer(
     threads: int,
 ) -> Callable[[int], None]:
     shelf = stored_shelf.load()
-    slates = Slates(scorers := stored.load(gamma, seed if shelf.ways else None))
+    scorers = stored.load(gamma, seed if shelf.ways else None)
+    slates = Slates(scorers, Affinity(affinity_file(out, stored.fit), scorers.basis.counts))
     customers = Customers(stored.log.sessions(TRAIN)) if config.history else None
 
     def work(shard: int) -> None:

@@ -18,7 +18,7 @@ LAPSE = 10  # renewals that a run may miss before it counts as dead
 
 
 @contextmanager
-def exclusive(root: Location, refusal: str) -> Iterator[Callable[[], None]]:
+def exclusive(root: Location, refusal: str, seconds: float = 0) -> Iterator[Callable[[], None]]:
     """Yields a check, to be made before each commit, that this run is still the writer."""
     taken = Busy(refusal)
     if not root.is_local:
@@ -27,7 +27,7 @@ def exclusive(root: Location, refusal: str) -> Iterator[Callable[[], None]]:
         return
     Path(root.path).mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(Path(root.path, ".lock")).acquire(timeout=0)
+        held = FileLock(Path(root.path, ".lock")).acquire(timeout=seconds)
     except Timeout:
         raise taken from None
     with held:

@@ -44,8 +44,8 @@ class StoredShelf:
         products = Products(
             Catalogue.load(self.catalogue), list(self.log.items) if self.log else ()
         )
-        if not self.reviews:
-            return Shelf(products, None, earlier)
+        if earlier or not self.reviews:  # whose files a later run may have cleared away
+            return Shelf(products, earlier.reviewed if earlier else None, earlier)
         corpus = self.reviews.corpus
         counts, (low, high) = np.bincount(corpus.item, corpus.evidence), corpus.scale
         totals = np.bincount(
@@ -88,8 +88,7 @@ class StoredLister:
                 "This model knows no customers. Give events with a column of users, as in "
                 "`prag run DIR --events FILE`."
             )
-        codes = np.unique(log.sessions(TRAIN, VALID).users)
-        return [user for c in codes[codes >= 0] if not erased.has_user(user := log.users[int(c)])]
+        return [user for user in log.users if not erased.has_user(user)]
 
     def _erased(self) -> Erased:
         return Erased(self.snapshot.folder("erased") if "erased" in self.snapshot.stages else None)
@@ -102,17 +101,19 @@ class StoredLister:
         by_orders = log.is_orders and model == "auto"
         if not by_orders and "ranker" not in stages:
             raise UserError(f"sessions.model={model}: it was not trained. Set it in `prag run`.")
-        customers = Customers(log.sessions(TRAIN, VALID)) if log.has_users else None
+        customers = Customers(log.sessions(TRAIN, VALID))
+        users, had = (log.users, log.had()) if log.has_users else (None, [])
 
-        def history(user: str) -> History | None:
-            if not customers or erased.has_user(user):
-                return None
-            return customers.history(int(log.users.codes([user])[0]))
+        def customer(user: str) -> tuple[History | None, list[str]]:
+            if not users or erased.has_user(user) or (code := int(users.codes([user])[0])) < 0:
+                return None, []
+            return customers.history(code), had[code].as_py()
 
+        novelty = snapshot.settings.sessions.novelty
         return Trained(
             None if by_orders else StoredRecommender.of(snapshot).load(),
-            BasketModel.load(snapshot.folder("baskets")) if "baskets" in stages else None,
-            history,
+            BasketModel.load(snapshot.folder("baskets"), novelty) if "baskets" in stages else None,
+            customer,
             log.counts(TRAIN, VALID),
             log.is_orders,
             snapshot.settings.ranker.history,

@@ -3,12 +3,12 @@
 import re
 import uuid
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from prag_ray.data.items.catalogue import Catalogue
 from prag_ray.data.storage.location import Location
 
-KEPT = 3  # so that a reader who has just found one can still load it
+KEPT = timedelta(hours=6)  # after it is replaced, as a job may have yet to load it
 
 _OURS = re.compile(r"\d{8}T\d{12}-[0-9a-f]{8}")
 
@@ -19,9 +19,9 @@ def latest_range(roots: Iterable[Location]) -> Location | None:
 
 
 def add_range(root: Location, catalogue: Catalogue) -> None:
-    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}"
-    catalogue.save(root / "stages" / "ranges" / name)
-    for old in list(filter(Catalogue.is_in, _ranges(root)))[:-KEPT]:
+    now, before = (f"{datetime.now(UTC) - age:%Y%m%dT%H%M%S%f}" for age in (timedelta(), KEPT))
+    catalogue.save(root / "stages" / "ranges" / f"{now}-{uuid.uuid4().hex[:8]}")
+    for old in [folder for folder in _ranges(root) if folder.name < before][:-1]:
         old.remove()
 
 

@@ -7,8 +7,10 @@ from prag_ray.data.events.sessions import EventLog
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
+from prag_ray.sessions.affinity.model import Affinity, affinity_file
 from prag_ray.sessions.blends import Blends
 from prag_ray.sessions.config import SCORERS
+from prag_ray.sessions.features import Slates
 from prag_ray.sessions.ranker import Ranker
 from prag_ray.sessions.recommender import Recommender
 from prag_ray.sessions.scorers.scorer import Basis
@@ -23,18 +25,18 @@ FITTED_ON = {"gru4rec": (TRAIN,), "refit": (TRAIN, VALID)}
 @dataclass(frozen=True)
 class StoredScorers:
     log: EventLog
-    parts: tuple[int, ...]
+    fit: str
     weights: Location
     configs: dict[str, Any]
 
     @classmethod
     def of(cls, snapshot: Snapshot, fit: str) -> "StoredScorers":
         configs = {name: getattr(snapshot.settings, name, None) for name in SCORERS}
-        return cls(snapshot.log, FITTED_ON[fit], snapshot.folder(fit), configs)
+        return cls(snapshot.log, fit, snapshot.folder(fit), configs)
 
     def load(self, gamma: float, hidden_by: int | None = None) -> Scorers:
         """With a seed, some items are hidden as if they were new."""
-        sessions, items = self.log.sessions(*self.parts), len(self.log.items)
+        sessions, items = self.log.sessions(*FITTED_ON[self.fit]), len(self.log.items)
         if hidden_by is not None:
             sessions = without_some(sessions, items, hidden_by)
         return Scorers(Basis(sessions, items, self.weights), self.configs, gamma)
@@ -47,6 +49,7 @@ class StoredRecommender:
     choices: dict[str, Any]  # made on validation: `gamma`, `blends`, the `winner`, what it `knows`
     model: str  # that serves
     welcomes: bool  # new products
+    novelty: float
 
     @classmethod
     def of(cls, snapshot: Snapshot, fit: str = "refit") -> "StoredRecommender":
@@ -56,12 +59,24 @@ class StoredRecommender:
             raise UserError("sessions.model=ranker: the log is too small for one. Use auto.")
         served = choices["winner"] if model == "auto" else model
         welcomes = bool(choices.get("knows")) and model in ("auto", "ranker")
-        return cls(StoredScorers.of(snapshot, fit), folder, choices, served, welcomes)
+        return cls(
+            StoredScorers.of(snapshot, fit),
+            folder,
+            choices,
+            served,
+            welcomes,
+            snapshot.settings.sessions.novelty,
+        )
 
     @property
     def blends(self) -> Blends:
         return Blends(**self.choices["blends"])
 
     def load(self) -> Recommender:
-        scorers, ranker = self.scorers.load(self.choices["gamma"]), Ranker.load(self.ranker)
-        return Recommender(scorers, self.blends, ranker, self.model, self.welcomes)
+        scorers, ranker = (
+            self.scorers.load(self.choices["gamma"]),
+            Ranker.load(self.ranker, self.novelty),
+        )
+        file = affinity_file(self.ranker, self.scorers.fit)
+        slates = Slates(scorers, Affinity(file, scorers.basis.counts) if file.exists() else None)
+        return Recommender(scorers, slates, self.blends, ranker, self.model, self.welcomes)

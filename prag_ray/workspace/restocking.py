@@ -24,26 +24,36 @@ def restock(
     changes: Mapping[str, Any],
     force: bool,
 ) -> dict[str, Any]:
-    """Returns the counts. Without a `--column` of its own, the file gets the last one's."""
+    """Returns the counts. The flags that the workspace's catalogue was read with still hold."""
     if "items" not in workspace.stages:
         raise UserError(f"{workspace.root}: no data here yet. Use `prag run DIR --items FILE`.")
-    if not source.columns and (last := workspace.stages.get("titles")):
-        source = replace(source, columns=last["sources"]["items"]["columns"], shared=True)
+    if last := workspace.stages.get("titles"):
+        kept = {
+            r: n for r, n in last["sources"]["items"]["columns"].items() if r not in source.columns
+        }
+        source = replace(
+            source,
+            columns={**kept, **source.columns},
+            where=last["counts"].get("where", ()),
+            shared=source.shared or not source.columns or bool(kept),
+        )
     settings = workspace.settings(config, changes)
     catalogue, counts = read_catalogue(matching(source, _current(workspace).items))
-    try:
-        counts |= replace_range(workspace, catalogue, settings, force)
-    except UserError as error:
-        raise UserError(f"{source}: {error}") from None
-    with suppress(Busy), workspace.writing():  # or else that run brings `items/` up to date
+    counts |= replace_range(
+        workspace, catalogue, settings, str(source), None if force else "add --force"
+    )
+    with suppress(Busy), workspace.writing(briefly=True):  # or else that run refreshes `items/`
         workspace.remember(workspace.settings())
     return counts
 
 
 def replace_range(
-    workspace: Workspace, new: Catalogue, settings: Settings, force: bool
+    workspace: Workspace, new: Catalogue, settings: Settings, file: str, mend: str | None
 ) -> dict[str, int]:
-    """An absent product keeps its row, with only its title, as sessions may still name it."""
+    """An absent product keeps its row, with only its title, as sessions may still name it.
+
+    With a `mend` to advise, a catalogue that has lost much is refused.
+    """
     new = new.grouped() if settings.data.group_variants else new._replace(parents={})
     old = _current(workspace)
     before, now = set(old.items[: old.listed]), set(new.items)
@@ -55,15 +65,15 @@ def replace_range(
         for role in ("price", "stock", "category", "brand")
         if role in old.roles.keys() - new.roles.keys()
     ]
-    if not force and len(lost := before - now) > LOSS * len(before):
+    if mend and len(lost := before - now) > LOSS * len(before):
         raise UserError(
-            f"it lacks {len(lost):,} of the {len(before):,} products, such as '{min(lost)}'. "
-            "Give the whole catalogue, or add --force."
+            f"{file}: lacks {len(lost):,} of the {len(before):,} products, such as '{min(lost)}'. "
+            f"Give the whole catalogue, or {mend}."
         )
-    if not force and lacking:
+    if mend and lacking:
         raise UserError(
-            f"it has no column of {lacking[0]}, which filters may ask for. Give every column, "
-            f"name it with --column {lacking[0]}=NAME, or add --force."
+            f"{file}: no column of {lacking[0]}, which filters may ask for. Give every column, "
+            f"name it with --column {lacking[0]}=NAME, or {mend}."
         )
     absent = old.table.select(["item", "title"]).filter(
         pa.array([i not in now for i in old.items], pa.bool_())

@@ -18,6 +18,7 @@ from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.views import Sources, Views
 
 FORMAT = 2
+PATIENCE = 1.5  # seconds
 
 
 class Workspace:
@@ -186,18 +187,22 @@ class Workspace:
         return stages.keys() >= needed
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Creates the workspace if need be, and keeps other writers out of it."""
+    def writing(self, briefly: bool = False) -> Iterator[None]:
+        """Creates the workspace if need be, and keeps other writers out of it.
+
+        A writer waits a moment for one that is there only `briefly`, which looks for no damage.
+        """
         require_lasting(root := self.root)
         manifest = root / "manifest.json"
         restore = None if manifest.exists() else take_folder(root)
         refusal = f"{root}: another run is writing here. Wait for it to end."
-        with exclusive(root, refusal) as self._check_lease:
+        with exclusive(root, refusal, 0 if briefly else PATIENCE) as self._check_lease:
             self._read()
             try:
                 if not manifest.exists():
                     manifest.write_json(self.manifest)
-                self._inspect()
+                if not briefly:
+                    self._inspect()
                 yield
             except (UserError, OSError):
                 if restore and not Workspace(root.uri).stages:

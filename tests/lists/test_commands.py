@@ -65,7 +65,7 @@ def test_a_new_catalogue_takes_effect_beside_a_run_and_outlasts_it(prag, ws, cat
             in prag("update", ws, "--items", "today.csv")[1]
         )
     assert_current()
-    assert prag("run", ws)[0] == 0
+    prag_ray.run(ws, items=catalogue)  # the nightly run's old file
     assert_current()
     assert "red-mug-set" in set(pd.read_parquet(ws / "items").item)
 

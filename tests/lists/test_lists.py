@@ -9,6 +9,8 @@ from scipy import sparse
 import prag_ray
 from prag_ray import UserError
 from prag_ray.catalogue.products import labels
+from prag_ray.data.items.catalogue import is_in_stock, read_catalogue
+from prag_ray.data.read.source import Source
 from prag_ray.learn.sparse import cells, products, spread, strongest
 from prag_ray.workspace.workspace import Workspace
 
@@ -49,7 +51,7 @@ def test_a_new_product_is_listed_and_has_lists(model):
 
 
 def test_a_customer_gets_their_own_list_and_a_stranger_the_popular_one(orders, model):
-    events = pd.read_parquet(orders / "events").query("split != 'test'")
+    events = pd.read_parquet(orders / "events")
     own, listed = set(events.query("user == 'c3'").item), model.recommend(user="c3", k=5)
     assert set(items(listed)) <= own
     assert listed[0]["because"] == {"source": "history", "item": listed[0]["item"]}
@@ -135,7 +137,29 @@ def test_a_catalogue_alone_gives_similar_items(catalogue, tmp_path):
 
 def test_categories_as_shops_write_them():
     assert labels("A > B, C") == ["a > b, c", "b, c", "a", "a > b", "b", "c"]
+    assert labels("['A' 'B']") == labels("['A', 'B']") == ["a", "b"]
     assert labels('[["A", "B"], ["C"]]') == labels("A > B | C") == ["a > b", "b", "a", "c"]
+
+
+def test_stock_as_shops_write_it(tmp_path):
+    cells = [
+        "In stock (5)",
+        "10+",
+        "Only 2 left",
+        "https://schema.org/InStock",
+        "1",
+        "0",
+        "-2",
+        "Sold out",
+        "?",
+    ]
+    assert list(map(is_in_stock, cells)) == [True] * 5 + [False] * 3 + [None]
+    (file := tmp_path / "a.csv").write_text(
+        "Handle,Title,Variant Inventory Qty\ntee,Tee,5\ntee,,0\n"
+    )
+    assert read_catalogue(Source(str(file)))[0].table.to_pylist() == [
+        {"item": "tee", "title": "Tee", "Variant Inventory Qty": 5}
+    ]
 
 
 def test_the_kernels_give_what_scipy_does():

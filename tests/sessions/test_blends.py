@@ -49,7 +49,9 @@ def test_tuning_finds_a_planted_threshold():
 def test_the_ranker_learns_which_feature_marks_the_target():
     features = np.random.default_rng(0).random((400, 10, 3), "f")
     places = features[:, :, 1].argmax(1)
-    examples = Examples(features[:300].reshape(-1, 3), np.full(300, 10), places[:300])
+    examples = Examples(
+        features[:300].reshape(-1, 3), np.full(300, 10), np.eye(10)[places[:300]].ravel()
+    )
     ranker = Ranker.fit(examples, "abc", RankerConfig(trees=30), seed=0, threads=1)
     firsts = [ranker.scores(slate).argmax() for slate in features[300:]]
     assert np.mean(firsts == places[300:]) > 0.8

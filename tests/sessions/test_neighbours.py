@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from plain_sknn import PlainSknn
 
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.learn.sparse import spread
 from prag_ray.sessions.config import NeighboursConfig
 from prag_ray.sessions.ranking import best, rank_of
 from prag_ray.sessions.scorers import neighbours
 from prag_ray.sessions.scorers.neighbours import Neighbours
-from prag_ray.sessions.transitions import Transitions, spread
+from prag_ray.sessions.transitions import Transitions
 
 SESSION = st.lists(st.integers(0, 9), min_size=1, max_size=6)
 

@@ -1,17 +1,23 @@
 """What every scorer must do. A new one is tested as soon as `SCORERS` names it."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
+from prag_ray.catalogue.products import Products
+from prag_ray.catalogue.shelf import Shelf
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.data.items.catalogue import Catalogue
 from prag_ray.data.storage.location import Location
-from prag_ray.sessions.candidates import candidates
+from prag_ray.sessions.affinity.model import Affinity
+from prag_ray.sessions.affinity.training import AffinityTraining
 from prag_ray.sessions.config import SCORERS, GruConfig
-from prag_ray.sessions.features import FEATURES, Slates
+from prag_ray.sessions.customers import Customers
+from prag_ray.sessions.features import FEATURES, FIRST_FEATURES, Slates
 from prag_ray.sessions.gru.training import GruTraining
 from prag_ray.sessions.scorers.scorer import Basis
 from prag_ray.sessions.signals import Scorers, Signals, fit_scorer
-from prag_ray.sessions.transitions import Transitions
+from prag_ray.sessions.slates import Context
 from prag_ray.workspace.settings import Settings
 
 ITEMS, UNSEEN = 6, 5
@@ -53,13 +59,48 @@ def test_an_answer_depends_on_nothing_but_its_session(fit):
     assert session.tolist() == [2, 0]
 
 
-def test_the_rankers_features_are_what_their_names_say(basis):
-    scorers = Scorers(basis, CONFIGS, gamma=3)
-    slate = Slates(scorers).of(signals := Signals(scorers, np.array([2, 0, 0])))
-    named = dict(zip(FEATURES, slate.features.T.tolist(), strict=True))
-    found = candidates(signals, Transitions(LOG, ITEMS), basis.order)
-    assert slate.items.tolist() == found.items.tolist() == list(range(ITEMS))
-    assert len(named) == len(FEATURES) == 51
+@pytest.fixture(scope="module")
+def affinity(basis):
+    (training := AffinityTraining(ITEMS, 0)).fit(LOG, 4)
+    (file := basis.weights / "affinity").write_arrays(training.arrays)
+    return Affinity(file, basis.counts)
+
+
+def test_affinity_learns_both_ways_and_never_offers_a_seen_item(affinity):
+    assert [affinity.scores(np.array([item])).argmax() for item in range(4)] == [1, 0, 3, 2]
+    assert affinity.scores(np.array([0, 1])).argmax() > 1
+
+
+def test_a_history_has_each_item_once_a_visit_and_nothing_later():
+    types = np.array([0, 2, 0, 0, 0, 1, 0], np.int8)
+    log = Sessions.of(
+        np.array([3, 1, 2, 1]), np.array([4, 4, 1, 9, 1, 2, 7]), types, np.array([0, 1, 0, 0])
+    )
+    history = Customers(log).history(0, before=3)
+    assert (history.items.tolist(), history.times.tolist()) == ([1, 2, 4], [2, 1, 1])
+    assert (history.since.tolist(), history.types.tolist()) == ([0, 0, 1], [0, 1, 2])
+    assert history.features(np.array([0, 1]))["own_share"].tolist() == [0, 1]
+    assert Customers(log).history(1, before=1) is Customers(log).history(-1) is None
+
+
+def test_the_rankers_features_are_what_their_names_say(basis, affinity):
+    scorers, titles = Scorers(basis, CONFIGS, gamma=3), ["red pot", *"bcdef", "red pan"]
+    catalogue = Catalogue(pa.table({"item": list("0123456"), "title": titles}), {}, {})
+    shelf, context = Shelf(Products(catalogue, "012345"), None), Context.of(np.array([2, 0, 0]))
+    signals = Signals(scorers, context.items)
+    whole = Slates(scorers, affinity).of(signals, context, shelf)
+    new = dict(zip(FEATURES, whole.features[ITEMS].tolist(), strict=True))
+    assert (new["is_new"], new["gru4rec"], new["like_rank"] < 2, new["words_last"] > 0) == (
+        1,
+        0,
+        1,
+        True,
+    )
+
+    slate = Slates(scorers, None).of(signals, context, shelf)
+    named = dict(zip(FIRST_FEATURES, slate.features.T.tolist(), strict=True))
+    assert slate.items.tolist() == list(range(ITEMS))
+    assert len(named) == 51
     assert named["times_seen"] == [2, 0, 1, 0, 0, 0]
     assert named["since_seen"] == [0, -1, 2, -1, -1, -1]
     assert named["after"] == [0, 60, 0, 0, 0, 0]

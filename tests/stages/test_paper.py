@@ -14,6 +14,7 @@ SETTINGS = {
     "encoder.model": "sentence-transformers/all-MiniLM-L6-v2",
     "encoder.cpu_precision": "int8",
     "compute.actors": 1,
+    "evaluate.judged": 3,
     "retriever.tokens": 8,
     "retriever.width": 32,
     "retriever.epochs": 1,
@@ -35,7 +36,8 @@ def paper(cluster, tmp_path_factory):
 
 def test_production_has_no_test_pairs_and_is_scored_on_validation(paper):
     assert len(pq.read_table(paper / "explanations")) == 0
-    assert json.loads((paper / "metrics.json").read_text())["split"] == "valid"
+    metrics = json.loads((paper / "metrics.json").read_text())
+    assert (metrics["split"], metrics["explanations"]["coverage"]) == ("valid", 1)
     assert "valid reviews" in (paper / "report.html").read_text()
     assert not (paper / "stages/points").exists()
 

@@ -32,6 +32,8 @@ def write_log(
     def without_lone(table: pa.Table) -> pa.Table:
         return keep(table, _company(table["session"]) > 1, "alone in its session")
 
+    if "user" in events.column_names:
+        (out / "users.parquet").write_table(had := _had(events))
     too_small = False
     if tests is None and split:
         events, least = without_lone(events), config.min_item_events
@@ -70,9 +72,7 @@ def write_log(
             index["orders"] = np.ones(1, bool)
     if "user" in columns:
         users = whole["user"].take(sessions.starts[1:] - 1)
-        names = pc.unique(users.filter(pc.not_equal(users, ""))).sort()
-        index["users"] = pc.index_in(users, names).fill_null(NOBODY).to_numpy()
-        (out / "users.parquet").write_table(pa.table({"user": names}))
+        index["users"] = pc.index_in(users, had["user"]).fill_null(NOBODY).to_numpy()
     (out / "index.safetensors").write_arrays(index)
     (out / "items.parquet").write_table(pa.table({"item": items}))
     for code, table in tables.items():
@@ -95,6 +95,18 @@ def _are_orders(sessions: Sessions, types: np.ndarray, times: np.ndarray) -> boo
     spans = times[sessions.starts[1:] - 1] - times[sessions.starts[:-1]]
     at_once = spans[sessions.lengths() > 1] <= CHECKOUT
     return bool((types == TYPES.index("purchase")).all() and at_once.mean() > 0.8)
+
+
+def _had(events: pa.Table) -> pa.Table:
+    """Each user's items, with those that the protocol will drop or hold out."""
+    pairs = events.filter(pc.field("user") != "").group_by(["user", "item"]).aggregate([])
+    pairs = pairs.sort_by([("user", "ascending"), ("item", "ascending")])
+    return (
+        pairs.group_by("user", use_threads=False)
+        .aggregate([("item", "list")])
+        .select(["user", "item_list"])
+        .sort_by("user")
+    )
 
 
 def _with_unseen(tests: pa.Table, known: np.ndarray) -> pa.Table:

@@ -100,6 +100,10 @@ class EventLog:
     def users(self) -> Ids:
         return Ids(self._folder / "users.parquet")
 
+    def had(self) -> pa.ChunkedArray:
+        """For each of `users`, every item that the log has for them, in any part or in none."""
+        return (self._folder / "users.parquet").read_table(["item_list"])["item_list"]
+
     def with_unseen(self) -> list[list[str]]:
         """The test sessions that have an item which is not among `items`, whole."""
         file = self._folder / "unseen.parquet"

@@ -1,5 +1,6 @@
 """Reads a shop's catalogue: a row for each product, with every column of the file."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -83,7 +84,7 @@ class Catalogue(NamedTuple):
 
 
 def read_catalogue(source: Source) -> tuple[Catalogue, dict[str, Any]]:
-    """With its counts. Of a product's several rows, each column's last value holds."""
+    """Also counts. Of a product's several rows, each column's last value holds, but any stock."""
     with Rows.of(source, "items", source.refuse, "auto") as rows:
         described = not rows.candidates.keys().isdisjoint(ATTRIBUTES)
         rows.require(["item", *["title"] * (not described)], ("title", "parent", *ATTRIBUTES))
@@ -105,10 +106,25 @@ def read_catalogue(source: Source) -> tuple[Catalogue, dict[str, Any]]:
     table = {"item": items, "title": mapped(titles, lambda t: " ".join(decoded(t).split()))}
     table |= {new: cells[name] for name, new in names.items()}
     table = {n: pc.if_else(pc.equal(c, ""), None, c).cast(pa.string()) for n, c in table.items()}
-    merged = _merged(pa.table(table).filter(pc.field("item").is_valid()), "last")
+    whole = pa.table(table).filter(pc.field("item").is_valid())
+    merged = _merged(whole, "last")
     for place, name in list(enumerate(merged.column_names))[2:]:
         merged = merged.set_column(place, name, _typed(merged[name]))
     known = {role: names[columns[role]] for role in ATTRIBUTES if columns.get(role) in names}
+    if stock := known.get("stock"):
+        values = pc.unique(whole[stock].drop_null()).to_pylist()
+        stocked = pa.array(filter(is_in_stock, values), pa.string())
+        best = _merged(whole.select(["item", stock]).filter(pc.field(stock).isin(stocked)), "last")
+        best = best[stock].take(pc.index_in(merged["item"], best["item"]))
+        place = merged.column_names.index(stock)
+        merged = merged.set_column(
+            place, stock, pc.coalesce(best.cast(merged[stock].type), merged[stock])
+        )
+        if unknown := [value for value in values if is_in_stock(value) is None]:
+            rows.remarks.warn(
+                "in_stock= passes no product whose stock is neither a number nor a known word",
+                f"'{unknown[0][:80]}'",
+            )
     parents = _parents(cells, rows.candidates["item"], columns.get("parent"))
     warnings = rows.remarks.warnings + ids.warnings
     if nameless := pc.equal(items, "").true_count:
@@ -125,11 +141,13 @@ def read_catalogue(source: Source) -> tuple[Catalogue, dict[str, Any]]:
 
 
 def is_in_stock(cell: object) -> bool | None:
-    if cell is None or not (text := str(cell).rpartition("/")[2]):  # schema.org gives a link
-        return None
-    number = amount(text)
-    words = VOCABULARY["in_stock"].split()
-    return plain(comparable(text)) in words if number is None else number > 0
+    """None where the cell does not say."""
+    text = "" if cell is None else str(cell).rpartition("/")[2]  # schema.org gives a link
+    for verdict, words in ((False, "out_of_stock"), (True, "in_stock")):
+        if re.match(VOCABULARY[words], plain(comparable(text))):
+            return verdict and (amount(text) or 1) > 0
+    found = re.search(r"-?\d+(\.\d+)?", text)
+    return float(found[0]) > 0 if found else None
 
 
 def matching(source: Source, known: Collection[str]) -> Source:

@@ -173,8 +173,9 @@ placeholders:
   seldom: 'NA|0'
   text: '(?i)[\s.,!/-]*(no (negative|positive|comments?|title|text)s?|none|nothing( at all)?|n/?a|nil|null|nan|same as (the )?title|(see|as (in|per)) (the )?(title|headline|above)|(one|two|three|four|five|\d) stars?|)[\s.,!/-]*'
 
-# What a column of stock says of a product that can be bought, beside a number above 0.
-in_stock: "true y t instock available limited limitedavailability lowstock"
+# How a column of stock starts, where it has no number.
+in_stock: '(true|y|t)$|instock|available|limited|lowstock|auflager|enstock|disponible'
+out_of_stock: '(false|n|f)$|out|sold|unavailable|not|discontinued|(on)?backorder|preorder|nicht|ausverkauft'
 
 # Hours from UTC.
 zones: {UTC: 0, GMT: 0, Z: 0, WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, MEZ: 1, MESZ: 2, EET: 2, EEST: 3,

@@ -7,9 +7,11 @@ from itertools import combinations
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from prag_ray.data.cells.identities import mapped
 from prag_ray.data.cells.ids import Known
+from prag_ray.data.config import ANONYMOUS
 from prag_ray.data.events.ingest import write_log
 from prag_ray.data.events.parsing import Events, read_events
 from prag_ray.data.events.visits import in_order
@@ -53,6 +55,7 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
             f"{run.workspace.root}: no data here yet. Give --reviews, --events or --items."
         )
 
+    updated = latest_range([run.workspace.root])  # which a new file replaces, but no later update
     with run.workspace.together(run.settings):
         known = Known(parents=_parents(run, given))
         grouped = run.settings.data.group_variants and known.parents
@@ -72,6 +75,7 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
                 partial(_of_reviews, run, peek),
                 {"reviews": run.snapshot.stages["ingest"]},
             )
+            inputs = reread(run, "events", inputs, work if given.reviews else None)
         elif "events" in events:
             work, inputs = (
                 partial(_events, run, events, known, peek),
@@ -93,9 +97,11 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
             run.stage("titles", work, notes.of_titles, inputs, sources=titles.notes)
         _require_named_columns(run, given)
         list_items(run)
-    if given.items and latest_range([run.workspace.root]):
-        catalogue = Catalogue.load(run.workspace.folder("titles"))
-        replace_range(run.workspace, catalogue, run.settings, force=True)
+        is_new = titles.fingerprints.get("items") != last_titles.get("inputs", {}).get("items")
+        if is_new and updated and updated == latest_range([run.workspace.root]):
+            catalogue = Catalogue.load(run.workspace.folder("titles"))
+            mend = "give it to `prag update --items` with --force first"
+            replace_range(run.workspace, catalogue, run.settings, str(given.items), mend)
 
 
 def list_items(run: Run) -> None:
@@ -202,7 +208,10 @@ def _of_reviews(run: Run, peek: Peek, _: Snapshot, out: Location) -> Counts:
             "Give each a time, or name its column with --column time=NAME."
         )
     times = reviews["time"].cast(pa.int64()).cast(pa.float64())
-    table = pa.table({"session": reviews["user"], "item": reviews["item"], "time": times})
+    users = pc.if_else(pc.starts_with(reviews["user"], ANONYMOUS), "", reviews["user"])
+    table = pa.table(
+        {"session": reviews["user"], "item": reviews["item"], "time": times, "user": users}
+    )
     counts: dict[str, Any] = {"columns": {"session": "user", "item": "item", "time": "time"}}
     counts |= {"rejected": {}, "rows": len(table), "types": [], "nobody": [], "warnings": []}
     (out / "rejected_events" / shard_file(0)).write_table(REJECTED.empty_table())
