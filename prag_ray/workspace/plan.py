@@ -1,7 +1,7 @@
 """What each stage reads, and which settings change its result."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 from prag_ray.data.storage.hashes import digest
 from prag_ray.encode.pretrained import identity
@@ -108,7 +108,8 @@ def upstream(stage: str) -> set[str]:
     return set(direct).union(*map(upstream, direct))
 
 
-def covers(sections: Iterable[str], name: str) -> bool:
+@cache
+def covers(sections: tuple[str, ...], name: str) -> bool:
     """Whether the setting is, or lies in, one of the sections, and can change a result."""
     if name.endswith(".batch_tokens") or name == "tuning.drafts":
         return False
@@ -117,11 +118,22 @@ def covers(sections: Iterable[str], name: str) -> bool:
 
 def recipe(settings: Settings, sections: tuple[str, ...]) -> str:
     """A hash of what in those sections can change a result."""
-    defaults = type(settings)().flat()
+    defaults = _defaults(type(settings))
     return digest(
         {
             name: identity(value) if names_a_model(name, value) else value
-            for name, value in settings.flat().items()
+            for name, value in _flat(settings).items()
             if covers(sections, name) and (name in FIRST_SETTINGS or value != defaults[name])
         }
     )
+
+
+@lru_cache(maxsize=8)
+def _flat(settings: Settings) -> dict[str, Any]:
+    """Every look at a stage asks for the recipes of all before it."""
+    return settings.flat()
+
+
+@cache
+def _defaults(kind: type[Settings]) -> dict[str, Any]:
+    return kind().flat()

@@ -30,6 +30,7 @@ SMALL = {
     "gru4rec.epochs": 2,
     "gru4rec.negatives": 32,
     "ranker.trees": 10,
+    "ranker.epochs": 1,
     "baskets.slates": 300,
     "baskets.trees": 10,
     "compute.actors": 1,

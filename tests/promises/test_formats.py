@@ -22,6 +22,7 @@ from prag_ray.workspace.explainer import load_explainer
 from prag_ray.workspace.lister import StoredLister
 from prag_ray.workspace.workspace import FORMAT, Workspace
 
+FEW_BASKETS = ("--set", "baskets.slates=300", "--set", "baskets.trees=10")
 TRAINED = ("embed", "retriever", "keywords", "marginal", "mirror", "gru4rec", "ranker", "refit")
 
 
@@ -59,7 +60,7 @@ def test_a_workspace_answers_and_a_run_retrains_nothing(example, prag):
     before, reviews = trained(), pq.read_table("ws/reviews")
     files = ("--reviews", "reviews.csv", "--items", "items.csv", "--events", "events.csv")
     for given in ((), files):
-        status, printed = prag("run", "ws", *given)
+        status, printed = prag("run", "ws", *given, *FEW_BASKETS)
         assert (status, "warning" in printed) == (0, False)
         assert (trained(), pq.read_table("ws/reviews")) == (before, reviews)
     model = prag_ray.load("ws")
@@ -184,7 +185,7 @@ def test_decisions_on_format_1_hold_in_its_registered_version_a_fresh_export_and
     pd.concat([reviews[keep], reviews[reviews.text.isin(kept.text)]])[::-1].to_csv(
         "fresh.csv", index=False
     )
-    assert prag("run", "ws", "--reviews", "fresh.csv")[0] == 0
+    assert prag("run", "ws", "--reviews", "fresh.csv", *FEW_BASKETS)[0] == 0
     model = prag_ray.load("ws")
     rows = [model.explain("alder-tent", user=user) for user in reviews.user.unique()[:20]]
     rows += pd.read_parquet("ws/summaries").query("item == 'alder-tent'").to_dict("records")
