@@ -55,10 +55,10 @@ class BasketSlates:
         self.order = np.argsort(np.argsort(-self.trending, kind="stable"))
 
     def query(self, context: Context) -> tuple[np.ndarray, np.ndarray]:
-        """Items from the newest or the heaviest, and weights that add up to 1."""
+        """A basket's items by code, or a history's from the heaviest. The weights add up to 1."""
         if not len(context.items) and context.history:
             return context.history.strongest(OWNED)
-        items = np.array(list(dict.fromkeys(context.items[::-1].tolist())), np.int64)
+        items = np.unique(context.items)
         return items, np.full(len(items), 1 / len(items))
 
     def sources(self, context: Context) -> dict[str, np.ndarray]:

@@ -146,6 +146,8 @@ class Lister:
             fields = products.fields(choice.fields, items.tolist())
             for item, own, (name, led) in zip(items.tolist(), fields, why, strict=True):
                 floor = min(floor, float(found.scores[item]))
+                if name == "trending" != source and not self._popular[item]:
+                    name = "similar"  # without an event, only its columns can have placed it
                 because = {"source": name, "item": None if led is None else products.ids[led]}
                 rows.append({"item": products.ids[item], "score": floor, **own, "because": because})
         return rows
@@ -154,7 +156,8 @@ class Lister:
         if source == "trending" or not len(items):
             return {}
         owned = context.history.strongest(LATEST)[0] if context.history else items[:0]
-        theirs, weights = newest(context.items if len(context.items) else owned[::-1])
+        given = context.items if source == "next" else np.unique(context.items)
+        theirs, weights = newest(given if len(given) else owned[::-1])
         weights, leads = weights[:, None] if source == "next" else np.ones(1), {}
         if source == "next" and self.trained and self.trained.sequences:
             leads["next"] = theirs, self.trained.sequences.closeness(theirs, items) * weights

@@ -22,14 +22,16 @@ Sources = Mapping[str, Location | None]
 
 
 class Views:
-    """`committed` are the sources by the stored manifest."""
+    """`committed` are the sources by the stored manifest, and `later` those that need no commit."""
 
-    def __init__(self, root: Location, committed: Sources) -> None:
+    def __init__(self, root: Location, committed: Sources, later: Sources) -> None:
         self._root, self._committed = root, committed
         self._file = root / "stages" / "views.json"
         self._note: dict[str, Any] = {}
         with suppress(FileNotFoundError, Damaged):
             self._note = self._file.read_json()
+        if "files" in self._note:  # or else the views are known only as copies of the stages
+            self._committed = {**committed, **later}
 
     def require_room(self, names: Iterable[str]) -> None:
         for name in names:

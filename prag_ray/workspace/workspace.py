@@ -15,7 +15,7 @@ from prag_ray.workspace.lease import exclusive
 from prag_ray.workspace.plan import JOBS, MODELS, STAGES, VIEWS, WORK, recipe
 from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.settings import Settings, resolve
-from prag_ray.workspace.views import Sources, Views
+from prag_ray.workspace.views import Views
 
 FORMAT = 2
 PATIENCE = 1.5  # seconds
@@ -165,7 +165,9 @@ class Workspace:
         file = self.root / "manifest.json"
         before = file.read_json()
         wanted = {
-            n: s for n, s in self._sources(self.manifest).items() if VIEWS[n] not in self.damaged
+            n: s
+            for n, s in (self._sources(self.manifest) | self._ranged()).items()
+            if VIEWS[n] not in self.damaged
         }
         with self._views(before).refreshing(wanted):
             if before != self.manifest:
@@ -250,19 +252,21 @@ class Workspace:
             f"{file}: damaged, or not a prag-ray manifest. Restore it, or name another folder."
         )
 
-    def _sources(self, manifest: dict[str, Any]) -> Sources:
+    def _sources(self, manifest: dict[str, Any]) -> dict[str, Location | None]:
         stages = manifest["stages"]
         lacking = () if "topics" in stages else ("mentions",)  # as the points of format 1 do
-        sources = {
+        return {
             name: self.folder(stage, stages[stage]["fingerprint"]) / name
             if stage in stages and name not in lacking
             else None
             for name, stage in VIEWS.items()
         }
-        return sources | ({"items": own / "items"} if (own := latest_range([self.root])) else {})
+
+    def _ranged(self) -> dict[str, Location | None]:
+        return {"items": own / "items"} if (own := latest_range([self.root])) else {}
 
     def _views(self, stored: dict[str, Any]) -> Views:
-        return Views(self.root, self._sources(stored))
+        return Views(self.root, self._sources(stored), self._ranged())
 
     def sweep(self, erasing: bool) -> None:
         """Removes all that is not committed, such as the finished shards of a killed job."""

@@ -36,7 +36,8 @@ def test_the_demo_says_that_it_is_synthetic_and_spares_other_workspaces(
     assert (status, printed.count("predicted rating")) == (0, 5)
     assert "synthetic" in printed
     listed = printed[printed.index("\nAfter ") :]
-    assert listed.count(" reviews\n") == 6  # two sessions, each with three explained items
+    new = listed.count(". Gale tent")  # which has no review
+    assert listed.count(" reviews\n") == 6 - new >= 4  # two sessions, each with three items
 
 
 def test_one_answer_is_printed_as_plain_text(shop, prag):

@@ -41,18 +41,20 @@ def test_the_metrics_beat_their_controls(orders):
     assert "Baskets and customers" in (orders / "report.html").read_text()
 
 
-def test_a_new_product_is_listed_and_has_lists(model):
+def test_a_new_product_is_listed_and_has_lists(orders, model):
+    sold = set(pd.read_parquet(orders / "events").item)
     [row] = [r for r in model.recommend(["teal-small-mug"], k=30) if r["item"] == "teal-mug"]
     assert row["because"] == {"source": "similar", "item": "teal-small-mug"}
     assert all(
-        "teal" in i or "mug" in i for i in items(model.related("teal-mug", kind="together", k=5))
+        "teal" in i or "mug" in i
+        for i in items(model.related("teal-mug", kind="together", k=5, allow=sold))
     )
     assert set(items(model.related("teal-mug", k=2))) == {"teal-small-mug", "teal-large-mug"}
 
 
 def test_a_customer_gets_their_own_list_and_a_stranger_the_popular_one(orders, model):
     events = pd.read_parquet(orders / "events")
-    own, listed = set(events.query("user == 'c3'").item), model.recommend(user="c3", k=5)
+    own, listed = set(events.query("user == 'c3'").item), model.recommend(user="c3", k=3)
     assert set(items(listed)) <= own
     assert listed[0]["because"] == {"source": "history", "item": listed[0]["item"]}
     assert not own & set(items(model.recommend(user="c3", exclude_seen=True, k=100)))

@@ -103,8 +103,9 @@ def test_a_workspace_takes_new_reviews_and_erases(example, prag, holding):
 
 
 def test_a_file_that_was_cut_short_is_made_again(example, prag):
-    os.truncate(file := (Workspace("ws").folder("items") / "items/part-00000.parquet").path, 99)
-    before = pq.read_table("ws/items")
+    file = (Workspace("ws").folder("items") / "items/part-00000.parquet").path
+    before = pq.read_table(file)
+    os.truncate(file, 99)
     status, printed = prag("ingest", "ws")
     assert (status, f"{file} is damaged" in printed) == (0, True)
     assert pq.read_table(f"{Workspace('ws').folder('items')}/items") == before
@@ -120,7 +121,8 @@ def test_an_example_names_no_machines_folder(example):
 def test_a_first_commit_that_is_killed_before_its_views_leaves_them_ours(
     example, prag, monkeypatch
 ):
-    Path("titles.csv").write_text("item,title\nalder-tent,Renamed\n")
+    items = pd.read_csv("items.csv")
+    items.assign(title=items.item.map({"alder-tent": "Renamed"})).to_csv("titles.csv", index=False)
     write = Location.write_json
 
     def killed(file, value):

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pandas as pd
 
@@ -59,3 +60,5 @@ def test_a_new_catalogue_reaches_the_service(service, served, sample, until):
     assert until(lambda: service.ask("/v1/items?q=heron")[1]["items"])
     prag_ray.update(served, items=today[:-1])
     until(lambda: not service.ask("/v1/related", body)[1]["items"])
+    shutil.rmtree(served / "stages/ranges")  # later tests give a catalogue of one row
+    until(lambda: not service.ask("/v1/items?q=heron")[1]["items"])

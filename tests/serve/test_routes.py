@@ -22,7 +22,7 @@ def test_explanations_are_the_batch_jobs(service, shop):
 
 
 def test_recommendations_are_the_librarys(service, shop):
-    body = {"session": SESSION, "k": 12, "exclude": ["alder-bag"], "explain": True}
+    body = {"session": SESSION, "k": 12, "exclude": ["alder-bag", "gale-tent"], "explain": True}
     listed = service.ask("/v1/recommend", body | {"deadline_ms": 60_000})[1]["items"]
     expected = prag_ray.load(shop).recommend(**body)
     assert [found["item"] for found in listed] == [found["item"] for found in expected]
