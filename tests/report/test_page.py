@@ -1,6 +1,6 @@
 from prag_ray.report.page import in_context, render
 
-MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP = "<svg onload=alert(1)>"
 
 
 def test_users_text_stays_text():
@@ -19,8 +19,8 @@ def test_users_text_stays_text():
         comparison=[],
         examples=[example],
     )
-    assert "<img" not in page
-    assert "<mark>&lt;img src=x onerror=alert(1)&gt;</mark>" in page
+    assert "<svg" not in page
+    assert "<mark>&lt;svg onload=alert(1)&gt;</mark>" in page
 
 
 def test_a_long_review_is_cut_around_its_citation():
