@@ -125,7 +125,10 @@ class Lister:
         weights = np.full(len(items), 1 / len(items))
         scores = self.shelf.like(items, weights)
         if (viewed := self._viewed) is not None:
-            scores += VIEWED * spread(viewed, items, weights, len(scores))
+            together = spread(viewed, items, weights, len(scores))
+            if kinds := self.shelf.ways.get("kinds"):  # across categories, that is no alternative
+                together *= kinds.to(items, weights) ** 2
+            scores += VIEWED * together
         return scores
 
     @cached_property

@@ -90,6 +90,7 @@ def test_the_reason_is_the_planted_one_and_a_new_product_borrows_a_session(loade
     )
     assert loaded.recommend(["gale-tent"], k=1)[0]["item"].endswith("backpack")
     assert all(row["item"].endswith("tent") for row in loaded.related("gale-tent", k=6))
+    assert all(row["item"].endswith("tent") for row in loaded.related("alder-tent", k=3))
 
 
 def test_a_file_of_sessions_gets_the_single_answers(copy, prag, tmp_path):
