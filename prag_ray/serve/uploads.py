@@ -19,7 +19,9 @@ async def uploaded(receive: Receive) -> Receive | int:
     try:
         async with asyncio.timeout(SECONDS):
             while True:
-                body += (message := await receive()).get("body", b"")
+                if (message := await receive())["type"] == "http.disconnect":
+                    return 408  # passed on, many at once would fill the queue for nobody
+                body += message.get("body", b"")
                 if not message.get("more_body") or len(body) > MAX_BODY:
                     break
                 _unfinished[own] = len(body)

@@ -6,7 +6,7 @@ from starlette.responses import Response
 from prag_ray.serve import uploads
 from prag_ray.serve.guard import Guard, Traffic
 from prag_ray.serve.meters import Meters
-from prag_ray.serve.proxy import Valve
+from prag_ray.serve.proxy import Valve, middleware
 
 
 def test_the_valve_learns_the_services_room_for_each_route_and_opens_again():
@@ -68,7 +68,7 @@ def test_unfinished_uploads_hold_only_so_much_and_a_whole_one_passes(monkeypatch
 
     def client(more):
         queue = asyncio.Queue()
-        queue.put_nowait({"body": b"x" * 10, "more_body": more})
+        queue.put_nowait({"type": "http.request", "body": b"x" * 10, "more_body": more})
         return uploads.uploaded(queue.get)
 
     async def ask():
@@ -76,3 +76,22 @@ def test_unfinished_uploads_hold_only_so_much_and_a_whole_one_passes(monkeypatch
 
     *statuses, whole = asyncio.run(ask())
     assert (statuses, callable(whole)) == ([408, 408, 429], True)
+
+
+def test_a_client_that_hangs_up_while_uploading_never_reaches_the_service():
+    reached = []
+
+    async def service(scope, receive, send):
+        reached.append((await receive())["body"])
+
+    async def ask(last):
+        app, queue = service, asyncio.Queue()
+        for layer in reversed(middleware()):
+            app = layer.cls(app)
+        for message in ({"type": "http.request", "body": b"{", "more_body": True}, last):
+            queue.put_nowait(message)
+        await app({"type": "http", "path": "/v1/recommend"}, queue.get, asyncio.Queue().put)
+
+    asyncio.run(ask({"type": "http.disconnect"}))
+    asyncio.run(ask({"type": "http.request", "body": b"}"}))
+    assert reached == [b"{}"]
