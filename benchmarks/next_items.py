@@ -7,8 +7,9 @@ import sys
 
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
+from prag_ray.sessions.samples import in_shards
 from prag_ray.sessions.trials import joined
-from prag_ray.stages.ranker import in_shards, read_trials
+from prag_ray.stages.ranker import read_trials
 from prag_ray.stages.replay import scored
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
@@ -18,7 +19,7 @@ from prag_ray.workspace.workspace import Workspace
 def main(folder: str, history: str = "1") -> None:
     workspace = Workspace(folder)
     snapshot = Snapshot.committed(workspace, workspace.settings())
-    split, _, sessions = scored(snapshot.log, snapshot.settings.ranker)
+    split, _, sessions = scored(snapshot.log, snapshot.settings)
     trials = joined(read_trials(snapshot.folder("replay"), range(len(in_shards(sessions)))))
     targets = sessions.targets()
     counted = targets - sessions.starts[sessions.owners()[targets]] >= int(history)

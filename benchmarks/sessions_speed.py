@@ -5,28 +5,20 @@ import time
 from functools import partial
 
 import numpy as np
-import torch
 from harness import Rates
 from plain_sknn import PlainSknn
-from torch import Tensor
 
 import prag_ray
 from prag_ray.data.splits import TEST
+from prag_ray.learn.top import top
+from prag_ray.sessions.gru.steps import CpuSteps, Steps
 from prag_ray.sessions.gru.training import GruTraining
-from prag_ray.sessions.ranking import CUTOFF, best
+from prag_ray.sessions.ranking import CUTOFF
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 PREFIXES, STEPS = 5000, 200
-
-
-class DenseTraining(GruTraining):
-    """The same step, with Adagrad over the whole table of items."""
-
-    def update_items(self, rows: Tensor, gradient: Tensor) -> None:
-        dense = torch.zeros_like(self.model.items).index_copy_(0, rows, gradient)
-        self._adagrad(*self._tensors("items"), dense)
 
 
 def main(folder: str) -> None:
@@ -37,7 +29,7 @@ def main(folder: str) -> None:
 
     def fast(session: np.ndarray) -> np.ndarray:
         items, scores = basis.neighbours.sknn(session, settings.sknn)
-        return items[best(scores, basis.order[items], CUTOFF)]
+        return items[top(scores, basis.order.places[items], CUTOFF)]
 
     plain = PlainSknn((s.tolist() for s in basis.log), **settings.sknn.model_dump())
     rates, lists = Rates("lists"), [prefix.tolist() for prefix in prefixes]
@@ -48,8 +40,9 @@ def main(folder: str) -> None:
     rates.time("SKNN", len(lists), lambda: list(map(fast, prefixes)))
 
     rates, config = Rates("events"), settings.gru4rec
-    for name, kind in (("GRU4Rec, dense updates", DenseTraining), ("GRU4Rec", GruTraining)):
-        training = kind(basis.log, len(basis.counts), config, 0, "cpu")
+    for name, kind in (("GRU4Rec, by autograd", Steps), ("GRU4Rec", CpuSteps)):
+        training = GruTraining(basis.log, len(basis.counts), config, 0, "cpu")
+        training.steps = kind(training.model, config, config.batch_size)
         step, rows = (
             partial(training.step, rng=np.random.default_rng(0)),
             training.timetable[:STEPS],

@@ -8,6 +8,8 @@ from scipy import linalg, sparse
 from prag_ray.baskets.config import BasketsConfig
 from prag_ray.data.events.sessions import Sessions
 from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.mapped import map_arrays
+from prag_ray.learn.index import flattened, with_matrices
 from prag_ray.learn.sparse import pruned, strongest
 
 REMEMBERED = 50_000  # baskets, among which a basket's nearest are sought
@@ -49,23 +51,13 @@ class Links:
 
     @classmethod
     def load(cls, folder: Location) -> "Links":
-        arrays = (folder / _FILE).read_arrays()
-        graphs = {
-            name: sparse.csr_matrix(
-                (arrays[name], arrays[f"{name}/columns"], starts),
-                (len(starts) - 1, len(arrays["of_items"])),
-            )
-            for name in (*GRAPHS, "baskets")
-            if (starts := arrays.get(f"{name}/starts")) is not None
-        }
-        return cls(graphs, arrays["of_items"], graphs.pop("baskets"))
+        found = with_matrices(map_arrays(folder / _FILE))
+        graphs = {name: found[name] for name in GRAPHS if name in found}
+        return cls(graphs, found["of_items"], found["baskets"])
 
     def save(self, folder: Location) -> None:
-        arrays = {"of_items": self.of_items}
-        for name, graph in (self.graphs | {"baskets": self.baskets}).items():
-            arrays |= {name: graph.data, f"{name}/columns": graph.indices}
-            arrays[f"{name}/starts"] = graph.indptr
-        (folder / _FILE).write_arrays(arrays)
+        others = {"of_items": self.of_items, "baskets": self.baskets}
+        (folder / _FILE).write_arrays(flattened(self.graphs | others))
 
 
 def baskets_of(log: Sessions) -> Sessions:
@@ -76,8 +68,7 @@ def baskets_of(log: Sessions) -> Sessions:
 
 
 def _sets(log: Sessions, items: int) -> sparse.csr_matrix:
-    held = (np.ones(len(log.items), bool), (log.owners(), log.items))
-    return sparse.csr_matrix(held, (len(log), items)).astype(np.float32)
+    return log.sets(items).astype(np.float32)
 
 
 def _weighted(sets: sparse.csr_matrix, memory: float) -> sparse.csr_matrix:

@@ -13,6 +13,7 @@ from prag_ray.data.config import TYPES
 from prag_ray.data.events.sessions import EventLog
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
+from prag_ray.learn.scores import Scores
 from prag_ray.sessions.config import RankerConfig
 from prag_ray.sessions.customers import Customers
 from prag_ray.sessions.ranker import MIN_SLATES, Examples, Ranker
@@ -33,9 +34,15 @@ class BasketModel(NamedTuple):
         rankers = {task: Ranker.load(folder / task, novelty) for task in TASKS}
         return cls(Links.load(folder), {task: found for task, found in rankers.items() if found})
 
-    def rank(self, slates: BasketSlates, context: Context, wanted: Wanted | None = None) -> Ranked:
-        sources = slates.sources(context)
-        base = sources["trending"] * np.float32(1e-3 / max(slates.trending.max(), 1e-9))
+    def rank(
+        self,
+        slates: BasketSlates,
+        context: Context,
+        wanted: Wanted | None = None,
+        sources: dict[str, Scores] | None = None,
+    ) -> Ranked:
+        sources = sources or slates.sources(context)
+        base: Scores = sources["trending"] * np.float32(1e-3 / max(slates.trending().max(), 1e-9))
         for name in filter(sources.__contains__, BLEND):
             base += BLEND[name] * sources[name]
         if not len(context.items) and context.history:
@@ -67,7 +74,7 @@ def train(
         room = {task: config.slates - count for task, count in asked.items()}
         if room["together"] < config.slates / 4 or not span.start:
             break
-        earlier = known.where(np.arange(len(known)) < span.start)
+        earlier = known.span(0, span.start)
         earlier = without_some(earlier, items, seed + fold) if shelf.ways else earlier
         slates = BasketSlates(Links.fit(earlier, items, config), shelf)
         personal = customers if ranking.history else None

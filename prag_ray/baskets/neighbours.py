@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from prag_ray.learn.scores import Order, Scores, best
 from prag_ray.learn.sparse import spread
-from prag_ray.sessions.ranking import best
 
 #: Each source's number of neighbours, and the power to which their cosines are raised.
 NEAREST = {"near": (150, 2), "twin": (10, 4)}
@@ -18,10 +18,10 @@ class Neighbours:
         self._rarity = np.log((count + 1) / (np.bincount(baskets.indices, minlength=items) + 1))
         lengths = np.sqrt(baskets @ self._rarity**2) + 1e-6
         weights = (0.7 + 0.3 * np.linspace(0, 1, count)) / lengths
-        self._baskets, self._order = baskets, np.arange(count)[::-1].copy()
+        self._baskets, self._order = baskets, Order(np.arange(count))
         self._postings = (sparse.diags(weights) @ baskets).T.tocsr().astype(np.float32)
 
-    def scores(self, items: np.ndarray, weights: np.ndarray, size: int) -> dict[str, np.ndarray]:
+    def scores(self, items: np.ndarray, weights: np.ndarray, size: int) -> dict[str, Scores]:
         logged = items < len(self._rarity)
         query = self._rarity[items[logged]] * weights[logged]
         query *= self._rarity[items[logged]] / (np.linalg.norm(query) + 1e-9)

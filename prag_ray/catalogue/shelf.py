@@ -1,10 +1,18 @@
 """All that is known of the products before any click, and the rankers' features from it."""
 
+from functools import partial
+
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from prag_ray.catalogue.filters import Filters
 from prag_ray.catalogue.likeness import Opinions, Reviewed, Terms, kinds_of, words_of
 from prag_ray.catalogue.products import Products
+from prag_ray.data.storage.hashes import of_bytes
+from prag_ray.data.storage.tables import text_of
+from prag_ray.learn.index import IN_MEMORY, Index
+from prag_ray.learn.scores import Scores, given
 
 #: Each way of being alike, with its weight in `Shelf.like`.
 LIKENESS = {"words": 1.0, "kinds": 0.05, "opinions": 0.4}
@@ -15,20 +23,28 @@ FEATURES = (
 
 
 class Shelf:
-    """What is alike is taken from an `earlier` shelf, if only prices and stock have changed."""
+    """What is alike is taken from an `earlier` shelf or from the `index`, if only prices and stock
+    have changed since.
+    """
 
     def __init__(
-        self, products: Products, reviewed: Reviewed | None, earlier: "Shelf | None" = None
+        self,
+        products: Products,
+        reviewed: Reviewed | None,
+        earlier: "Shelf | None" = None,
+        index: Index = IN_MEMORY,
     ) -> None:
         self.products, self.filters, self.reviewed = products, Filters(products), reviewed
-        roles = [products.roles.get(role) for role in ("description", "category", "brand")]
-        self._texts = products.table.select(["item", "title", *dict.fromkeys(filter(None, roles))])
+        self._texts = texts = _hash_of_texts(products)
         self._terms: tuple[Terms, Terms] = (
             earlier._terms
-            if earlier and earlier._texts.equals(self._texts)
-            else (words_of(products), kinds_of(products))
+            if earlier and earlier._texts == texts
+            else (
+                Terms(partial(words_of, products), index, f"words-{texts}"),
+                Terms(partial(kinds_of, products), index, f"kinds-{texts}"),
+            )
         )
-        self._opinions = Opinions(products, reviewed)
+        self._opinions = Opinions(products, reviewed, index)
         every: list[Terms | Opinions] = [*self._terms, self._opinions]
         self.ways = {name: way for name, way in zip(LIKENESS, every, strict=True) if way}
         prices = products.numbers(products.roles.get("price"))
@@ -39,9 +55,9 @@ class Shelf:
         """What a ranker can learn from it."""
         return [*self.ways, *["price"] * bool(np.isfinite(self._prices).any())]
 
-    def like(self, items: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def like(self, items: np.ndarray, weights: np.ndarray) -> Scores:
         """How like those items each product is, from about 0 to the weights' sum."""
-        total = np.zeros(len(self.products), np.float32)
+        total = given(items[:0], np.zeros(0, np.float32), len(self.products))
         scale = sum(LIKENESS[name] for name in self.ways)
         for name, way in self.ways.items():
             total += way.to(items, weights * LIKENESS[name] / scale)
@@ -66,3 +82,17 @@ class Shelf:
             found["price"] = np.nan_to_num(self._prices[items], nan=-9)
             found["price_ratio"] = np.nan_to_num(self._prices[items] - np.nanmean(theirs), nan=-9)
         return found
+
+
+def _hash_of_texts(products: Products) -> str:
+    roles = (products.roles.get(role) for role in ("description", "category", "brand"))
+    parts = []
+    for column in ("item", "title", *roles):
+        texts = (
+            text_of(products.table[column]).combine_chunks()
+            if column
+            else pa.array([""], pa.large_string())
+        )
+        whole = pa.LargeListArray.from_arrays([0, len(texts)], texts)
+        parts += [pc.binary_join(whole, pa.scalar("\0", pa.large_string()))[0].as_buffer(), b"\1"]
+    return of_bytes(*parts)

@@ -15,16 +15,16 @@ class Ids:
     """Sorted ids. An id's code is its position."""
 
     def __init__(self, file: Location) -> None:
-        self._ids = file.read_table().column(0).combine_chunks()
+        self.array = file.read_table().column(0).combine_chunks()
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.array)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._ids.to_pylist())
+        return iter(self.array.to_pylist())
 
     def __getitem__(self, code: int) -> str:
-        return self._ids[code].as_py()
+        return self.array[code].as_py()
 
     def __contains__(self, id_: object) -> bool:
         return isinstance(id_, str) and self._place(id_) != UNKNOWN

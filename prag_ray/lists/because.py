@@ -12,8 +12,6 @@ import numpy as np
 
 from prag_ray.sessions.slates import Ranked
 
-SOURCES = ("next", "together", "similar", "history", "trending")
-
 _FEATURES = {
     "similar": r"like|echo|fresh|words|kinds|opinions|price_ratio|is_new",
     "history": r"own_|taste|times_seen|since_seen|first_seen|seen_as",

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from prag_ray.catalogue.shelf import Shelf
+from prag_ray.learn.scores import Order, best
 from prag_ray.lists.choice import Choice
-from prag_ray.sessions.ranking import best
 from prag_ray.sessions.slates import Ranked, Wanted
 
 DEPTH = 5  # times k, from which a capped list is chosen before the ranker is asked again
@@ -30,21 +30,21 @@ def cut(
     shelf: Shelf,
     choice: Choice,
     mask: np.ndarray | None,
-    order: np.ndarray,
+    order: Order,
 ) -> Iterator[tuple[np.ndarray, Ranked]]:
     """The list in parts, each with the scores that chose it. Only a cap makes several."""
     wanted, whole = min(choice.k, len(order)), choice.allow is not None
     caps = [(shelf.filters.groups(name), most, Counter[int]()) for name, most in choice.cap]
     if not caps:
         found = rank(Wanted(wanted, mask, whole))
-        yield _best(found.scores, mask, order, wanted), found
+        yield best(found.scores, order, wanted, mask), found
         return
     mask = np.ones(len(order), bool) if mask is None else mask.copy()
     for round_ in range(len(order)):
         if not wanted or not mask.any():
             return
         found = rank(Wanted(wanted, mask, whole)) if round_ < ROUNDS else found
-        top, chosen = _best(found.scores, mask, order, DEPTH * wanted), list[int]()
+        top, chosen = best(found.scores, order, DEPTH * wanted, mask), list[int]()
         for item in top.tolist():
             if len(chosen) < wanted and all(n[of[item]] < most for of, most, n in caps):
                 chosen.append(item)
@@ -54,7 +54,3 @@ def cut(
         wanted, mask[top] = (wanted - len(chosen)) * bool(len(top)), False
         for groups, most, counts in caps:
             mask &= ~np.isin(groups, [group for group, n in counts.items() if n >= most])
-
-
-def _best(scores: np.ndarray, mask: np.ndarray | None, order: np.ndarray, k: int) -> np.ndarray:
-    return best(scores if mask is None else np.where(mask, scores, -np.inf), order, k)

@@ -12,6 +12,7 @@ from prag_ray.baskets.model import BasketModel
 from prag_ray.catalogue.shelf import Shelf
 from prag_ray.data.events.types import Types
 from prag_ray.errors import Untrained, UserError
+from prag_ray.learn.scores import Order, Scores, in_order
 from prag_ray.learn.sparse import cells, spread
 from prag_ray.lists import cutting
 from prag_ray.lists.because import Leads, reasons
@@ -49,8 +50,7 @@ class Lister:
         counts = np.zeros(len(shelf.products))
         counts[: shelf.products.logged] = trained.counts if trained else 0
         self._popular = (counts / max(counts.sum(), 1)).astype(np.float32)
-        #: Each product's place by popularity, which orders those of equal score.
-        self._order = np.argsort(np.argsort(-counts, kind="stable"))
+        self._order = Order(counts)
 
     def recommend(
         self, session: Sequence[Event], user: str | None, kind: str, choice: Choice
@@ -118,17 +118,17 @@ class Lister:
             source = "together" if len(context.items) else "history"
             return source, partial(trained.baskets.rank, slates, context)
         if slates and trained.personal:
-            return "trending", lambda _: Ranked(slates.trending / slates.trending.sum())
-        return "trending", lambda _: Ranked(self._popular)
+            return "trending", lambda _: Ranked(slates.trending() / slates.trending_total)
+        return "trending", lambda _: Ranked(in_order(self._popular, self._order))
 
-    def _similar(self, items: np.ndarray) -> np.ndarray:
+    def _similar(self, items: np.ndarray) -> Scores:
         weights = np.full(len(items), 1 / len(items))
         scores = self.shelf.like(items, weights)
         if (viewed := self._viewed) is not None:
             together = spread(viewed, items, weights, len(scores))
             if kinds := self.shelf.ways.get("kinds"):  # across categories, that is no alternative
-                together *= kinds.to(items, weights) ** 2
-            scores += VIEWED * together
+                together = together * (akin := kinds.to(items, weights)) * akin
+            scores = scores + together * VIEWED
         return scores
 
     @cached_property
@@ -147,8 +147,9 @@ class Lister:
         for items, found in cutting.cut(rank, self.shelf, choice, mask, self._order):
             why = reasons(items, found, self._leads(source, context, items))
             fields = products.fields(choice.fields, items.tolist())
-            for item, own, (name, led) in zip(items.tolist(), fields, why, strict=True):
-                floor = min(floor, float(found.scores[item]))
+            listed = zip(items.tolist(), found.scores[items].tolist(), fields, why, strict=True)
+            for item, score, own, (name, led) in listed:
+                floor = min(floor, score)
                 if name == "trending" != source and not self._popular[item]:
                     name = "similar"  # without an event, only its columns can have placed it
                 because = {"source": name, "item": None if led is None else products.ids[led]}

@@ -8,11 +8,10 @@ import numpy as np
 from prag_ray.baskets.features import LATEST, BasketSlates
 from prag_ray.baskets.model import BasketModel
 from prag_ray.baskets.trials import Question
+from prag_ray.learn.scores import MISSED, best, rank_of
 from prag_ray.metrics.intervals import bounded, mean_interval
 from prag_ray.metrics.rankings import hit_rates
-from prag_ray.sessions.ranking import best, rank_of
 from prag_ray.sessions.slates import Context, Wanted
-from prag_ray.sessions.trials import MISSED
 
 K = 10
 
@@ -33,7 +32,8 @@ def of_baskets(
         context = Context.of(context.items[context.items >= 0])
         found = {}
         if len(context.items) and target >= 0:
-            found = slates.sources(context) | {"together": model.rank(slates, context).scores}
+            found = slates.sources(context)
+            found["together"] = model.rank(slates, context, sources=found).scores
         for name, of_model in ranks.items():
             of_model.append(rank_of(found[name], target) if found else MISSED)
     figures: dict[str, Any] = {"baskets": len(questions)}
@@ -59,15 +59,17 @@ def of_customers(
     for (context, answers, _), user in zip(questions, users, strict=True):
         history = context.history
         assert history
-        own = slates.trending / (2 * slates.trending.max())
+        trending = slates.trending()
+        own = trending / (2 * trending.max())
         own[history.items] += history.times
         unowned = np.ones(len(own), bool)
         unowned[history.items] = False
-        for name, allowed, control in (("order", None, own), ("new", unowned, slates.trending)):
+        for name, allowed, control in (("order", None, own), ("new", unowned, trending)):
             if len(right := answers if allowed is None else answers[allowed[answers]]):
                 scores = model.rank(slates, context, Wanted(K, allowed)).scores, control
-                masked = (s if allowed is None else np.where(allowed, s, -np.inf) for s in scores)
-                ours, theirs = (np.isin(best(s, slates.order, K), right).sum() for s in masked)
+                ours, theirs = (
+                    np.isin(best(s, slates.order, K, allowed), right).sum() for s in scores
+                )
                 rows[name].append((user, ours / min(K, len(right)), theirs / min(K, len(right))))
     figures: dict[str, Any] = {}
     for name, found in rows.items():

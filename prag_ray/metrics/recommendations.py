@@ -32,8 +32,9 @@ def summarise_lists(
         figures[model] |= hit_rates(own[~repeat], "new_") | hit_rates(unseen[~repeat], "discovery_")
         for kind in np.unique(trials["type"][trials["type"] > 0]):
             figures[model] |= hit_rates(own[trials["type"] == kind], f"{TYPES[kind]}_")
-    for model, listed in zip(ranks, trials["listed"].sum(0), strict=True):
-        figures[model] |= exposure(listed, counts)
+    for model in ranks:
+        listed = np.bincount(trials[f"{model}/listed"], trials[f"{model}/times"], len(counts))
+        figures[model] |= exposure(listed[: len(counts)], counts)
     propensity = np.log(item_propensity(counts, gamma))
     study = {
         "items": distribution(propensity[counts > 0]),

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import ray.train
 import torch
 from ray.train.torch import TorchTrainer, prepare_model
+from threadpoolctl import threadpool_limits
 
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
@@ -156,7 +157,10 @@ def _work(fits: Sequence[Fit], seed: int, threads: int, notes: Location) -> None
     try:
         for fit in due if not (notes / "stop").exists() else ():
             torch.manual_seed(seed)
-            _fit(fit, notes)
+            with threadpool_limits(threads):
+                _fit(fit, notes)
+            if place_among_workers()[1] > 1:
+                torch.distributed.barrier()  # the next may go on from what the first worker wrote
     except UserError as error:  # raised, it would be retried
         (notes / "status.json").write_json({"mistake": str(error)})
     except Stopped:

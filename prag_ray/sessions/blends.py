@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 from scipy.special import expit
 
+from prag_ray.learn.scores import DEEP, MISSED, Lazy, Scores, lazy, rank_of
 from prag_ray.sessions.ranking import CUTOFF
 
 STEPS = 20
@@ -62,19 +63,37 @@ def tune_blends(z: np.ndarray, sweep: np.ndarray) -> Blends:
     )
 
 
-@njit(cache=True)
-def mix(sknn: np.ndarray, gru: np.ndarray, weight: np.float32) -> np.ndarray:
-    return (np.float32(1) - weight) * sknn + weight * gru
+def mix(sknn: Scores, gru: Scores, weight: np.float32) -> Scores:
+    if isinstance(gru, Lazy) and not weight:  # its best must not be taken for the blend's
+        return sknn.copy()
+    return sknn * (np.float32(1) - weight) + gru * weight
 
 
-@njit(cache=True)
-def sweep_ranks(sknn: np.ndarray, gru: np.ndarray, target: int) -> np.ndarray:
+def sweep_ranks(sknn: Scores, gru: Scores, target: int) -> np.ndarray:
     """The target's rank at each weight, after every item that it ties with."""
-    ranks = np.empty(len(WEIGHTS), np.int32)
+    if isinstance(sknn, np.ndarray) and isinstance(gru, np.ndarray):
+        return _sweep(sknn, gru, target)
+    pool = np.unique(lazy(sknn + gru).leading(DEEP, None))
+    if target not in pool:
+        return np.full(len(WEIGHTS), MISSED, np.int32)
+    ranks = _sweep(sknn[pool], gru[pool], int(pool.searchsorted(target)))
+    ranks[0] = rank_of(sknn, target)
+    return ranks
+
+
+@njit(cache=True)
+def _sweep(sknn: np.ndarray, gru: np.ndarray, target: int) -> np.ndarray:
+    """Only an item that is ahead by one of the two can be so by a blend."""
+    rivals, size = np.empty((2, len(gru)), np.float32), 0
+    ranks, ties = np.empty(len(WEIGHTS), np.int32), 0
+    for item in range(len(gru)):
+        rivals[0, size], rivals[1, size] = sknn[item], gru[item]
+        size += (sknn[item] > sknn[target]) | (gru[item] >= gru[target] - np.float32(1e-5))
+        ties += sknn[item] >= sknn[target]
     for step, weight in enumerate(WEIGHTS):
-        scores = mix(sknn, gru, weight)
-        floor, count = scores[target], 0
-        for item in range(len(scores)):
-            count += scores[item] >= floor
-        ranks[step] = count
+        rest, count = np.float32(1) - weight, 0
+        floor = rest * sknn[target] + weight * gru[target]
+        for item in range(size):
+            count += rest * rivals[0, item] + weight * rivals[1, item] >= floor
+        ranks[step] = count if weight else ties
     return ranks

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from prag_ray.catalogue.shelf import Shelf
+from prag_ray.learn.scores import Order, Scores, best
 from prag_ray.learn.sparse import spread
-from prag_ray.sessions.ranking import best
+from prag_ray.sessions.scorers.scorer import Basis
 from prag_ray.sessions.signals import Signals
 from prag_ray.sessions.slates import Context
 from prag_ray.sessions.transitions import Transitions
@@ -23,8 +24,8 @@ STAND_IN = 0.15  # the least likeness of an item that stands in for a new one
 class Walk(NamedTuple):
     latest: np.ndarray  # the session's events, from the newest
     weights: np.ndarray  # of those events
-    near: np.ndarray  # of every item, after a walk's first step
-    further: np.ndarray  # and after its second
+    near: Scores  # of every item, after a walk's first step
+    further: Scores  # and after its second
 
 
 def newest(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,7 +35,7 @@ def newest(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return latest, weights / weights.sum()
 
 
-def walk(session: np.ndarray, graph: Transitions, order: np.ndarray) -> Walk:
+def walk(session: np.ndarray, graph: Transitions, order: Order) -> Walk:
     latest, weights = newest(session)
     near = spread(graph.near, latest, weights * graph.inverse_degree[latest])
     stones = best(near, order, STONES)
@@ -42,15 +43,17 @@ def walk(session: np.ndarray, graph: Transitions, order: np.ndarray) -> Walk:
     return Walk(latest, weights, near, further)
 
 
-def first_sources(signals: Signals, steps: Walk) -> dict[str, np.ndarray]:
+def first_sources(signals: Signals, steps: Walk) -> dict[str, Scores]:
     return {n: steps.near + steps.further if n == "walk" else signals[n] for n in FIRST_TAKEN}
 
 
-def trained(context: Context, shelf: Shelf, counts: np.ndarray) -> np.ndarray:
-    """The session over the items with `counts`. A new item's nearest stands in for it, if any."""
-    items = context.items.copy()
-    new = (items >= len(counts)) | (counts[np.minimum(items, len(counts) - 1)] == 0)
+def trained(context: Context, shelf: Shelf, basis: Basis) -> np.ndarray:
+    """The session over the items with events. A new item's nearest stands in for it, if any."""
+    items, (order, seen, _) = context.items.copy(), basis.range(len(shelf.products))
+    new = ~seen[items]
     for place in np.flatnonzero(new)[-LATEST:] if shelf.ways else ():
-        likeness = shelf.like(items[place : place + 1], np.ones(1))[: len(counts)] * (counts > 0)
-        items[place], new[place] = likeness.argmax(), likeness.max() < STAND_IN
+        likeness = shelf.like(items[place : place + 1], np.ones(1))
+        nearest = best(likeness, order, 1, seen)
+        if (likeness[nearest] >= STAND_IN).any():
+            items[place], new[place] = nearest[0], False
     return items[~new]

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from prag_ray.learn.scores import rank_of
 from prag_ray.sessions.blends import Blends, tune_blends
 from prag_ray.sessions.config import BLENDS, MODELS, RankerConfig
 from prag_ray.sessions.features import FEATURES
 from prag_ray.sessions.ranker import MIN_SLATES, Examples, Ranker
-from prag_ray.sessions.ranking import CUTOFF, gains, rank_of
+from prag_ray.sessions.ranking import CUTOFF, gains
 from prag_ray.sessions.trials import Arrays, joined
 
 

@@ -18,6 +18,7 @@ Fraction = Annotated[float, Field(ge=0, lt=1)]
 class SessionsConfig(Config):
     model: str = "auto"
     novelty: PositiveFloat = 4
+    targets: PositiveInt = 200_000
 
     @field_validator("model")
     @classmethod
@@ -35,6 +36,7 @@ class NeighboursConfig(Config):
 class GruConfig(Config):
     units: PositiveInt = 100
     batch_size: PositiveInt = 128  # sessions side by side, over all workers
+    worker_batch: PositiveInt | None = None  # on each worker, in place of that
     negatives: PositiveInt = 2048
     sampling_power: NonNegativeFloat = 0.3
     regularisation: NonNegativeFloat = 0.9
@@ -44,6 +46,7 @@ class GruConfig(Config):
     learning_rate: PositiveFloat = 0.05
     momentum: Fraction = 0.15
     epochs: PositiveInt = 10
+    warm: bool = True
 
 
 class RankerConfig(Config):

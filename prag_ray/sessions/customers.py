@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prag_ray.data.events.sessions import NOBODY, Sessions
+from prag_ray.learn.index import IN_MEMORY, Index
 from prag_ray.sessions.transitions import WORTH
 
 VISITS = 100  # of a customer's latest sessions that are read
@@ -52,15 +53,19 @@ class History(NamedTuple):
 
 
 class Customers:
-    def __init__(self, log: Sessions) -> None:
-        self._log, self._order = log, np.argsort(log.users, kind="stable")
-        self._users = log.users[self._order]
+    def __init__(self, log: Sessions, index: Index = IN_MEMORY) -> None:
+        def build() -> dict[str, np.ndarray]:
+            order = np.argsort(log.users, kind="stable")[np.count_nonzero(log.users == NOBODY) :]
+            return {"order": order, "users": log.users[order]}
+
+        found = index.get("customers", build)
+        self._log, self._order, self._users = log, found["order"], found["users"]
 
     def history(self, user: int, before: int | None = None) -> History | None:
         """From their sessions with a number under `before`. None for a stranger."""
         log, now = self._log, len(self._log) if before is None else before
         bounds = self._users.searchsorted(np.array([user, user + 1], self._users.dtype))
-        visits = self._order[slice(*bounds)] if user != NOBODY else self._order[:0]
+        visits = self._order[slice(*bounds)]
         visits = visits[: visits.searchsorted(now)][::-1][:VISITS]
         lengths = log.starts[visits + 1] - log.starts[visits]
         if not lengths.sum():

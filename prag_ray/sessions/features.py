@@ -7,6 +7,7 @@ import numpy as np
 from prag_ray.catalogue import shelf as catalogue
 from prag_ray.catalogue.shelf import Shelf
 from prag_ray.data.config import TYPES
+from prag_ray.learn.scores import Scores, among
 from prag_ray.learn.sparse import cells
 from prag_ray.sessions import candidates, customers
 from prag_ray.sessions.affinity.model import Affinity
@@ -17,6 +18,11 @@ from prag_ray.sessions.slates import Context, Slate, Wanted, as_rows, gathered, 
 from prag_ray.sessions.transitions import Transitions
 
 RECENT = (2, 10, 30)  # per cents of the log over which popularity is also counted
+OF_ITEMS = (
+    *("propensity", "events_a_session", "repeat_rate", "onward_rate", "first_age", "last_age"),
+    *(f"{kind}_{share}" for kind in ("recent", "trend") for share in RECENT),
+    *("cart_rate", "purchase_rate"),
+)
 
 #: A stored ranker reads its columns by place, so a new one goes last. Format 1 has these.
 FIRST_FEATURES = (
@@ -27,9 +33,7 @@ FIRST_FEATURES = (
     *("after", "after_rate", "before", "beside_by_last", "beside_by_degree"),
     *("cosine_last", "cosine_latest", "cosine_nearest_other"),
     *("times_seen", "since_seen", "first_seen", "propensity_gap"),
-    *("propensity", "events_a_session", "repeat_rate", "onward_rate", "first_age", "last_age"),
-    *(f"recent_{share}" for share in RECENT),
-    *(f"trend_{share}" for share in RECENT),
+    *OF_ITEMS[:-2],
     *("length", "distinct_share", "times_last", "z", "cosine_last_two"),
     *("gru4rec_top", "wknn_top", "sknn_top"),
     *("last_propensity", "last_events_a_session", "last_repeat_rate"),
@@ -53,38 +57,30 @@ class Slates:
     def __init__(self, scorers: Scorers, affinity: Affinity | None) -> None:
         basis, self._affinity, self.is_first = scorers.basis, affinity, affinity is None
         self._features = FIRST_FEATURES if self.is_first else FEATURES
-        self._counts, self._order = basis.counts, basis.order
-        self.graph = Transitions(basis.log, len(basis.counts))
-        embeddings = cast(GruScorer, scorers.each["gru4rec"]).embeddings
-        self.directions = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
-        of_items = _of_items(scorers, self.graph)
-        self._names = list(of_items)
-        self._of_items = np.column_stack(list(of_items.values())).astype(np.float32)
+        self._basis, self.graph = basis, Transitions(basis.log, len(basis.counts), basis.index)
+        self.directions = cast(GruScorer, scorers.each["gru4rec"]).table.directions
+        self._of_items = basis.index.get("items", lambda: _of_items(scorers, self.graph))["columns"]
 
     def of(
         self, signals: Signals, context: Context, shelf: Shelf, wanted: Wanted | None = None
     ) -> Slate:
-        steps = candidates.walk(signals.session, self.graph, self._order)
-        sources, logged = candidates.first_sources(signals, steps), len(self._counts)
-        order, own = self._order, steps.latest
+        steps = candidates.walk(signals.session, self.graph, self._basis.order)
+        sources, own = candidates.first_sources(signals, steps), steps.latest
+        order, _, unseen = self._basis.range(len(shelf.products))
         if self._affinity:
             sources["affinity"] = self._affinity.scores(steps.latest)
             own = np.append(own, context.history.strongest(OWNED)[0]) if context.history else own
         if shelf.ways and not self.is_first:
-            order = np.append(order, np.arange(logged, len(shelf.products)))
             sources["like"] = shelf.like(*candidates.newest(context.items))
-            sources["fresh"] = sources["like"].copy()
-            sources["fresh"][:logged][self._counts > 0] = -np.inf
+            sources["fresh"] = among(sources["like"], unseen, -np.inf)
         taken = candidates.FIRST_TAKEN if self.is_first else candidates.TAKEN
         items = gathered(
             sources, {s: n for s, n in taken.items() if s in sources}, order, own, wanted
         )
         sources.pop("fresh", None)
-        items = items[items < len(order)]
+        items = items if "like" in sources else items[items < len(self._basis.counts)]
 
-        new = items >= logged
-        if not self.is_first:
-            new |= self._counts[np.minimum(items, logged - 1)] == 0
+        new = unseen[items] & (not self.is_first)
         columns = self._of_clicks(signals, steps, sources, items[~new]) if not new.all() else {}
         if new.any():
             columns = {n: _widened(c, new) if np.ndim(c) else c for n, c in columns.items()}
@@ -96,18 +92,18 @@ class Slates:
         return Slate(items, as_rows(columns, self._features, len(items)))
 
     def _of_clicks(
-        self, signals: Signals, steps: Walk, sources: dict[str, np.ndarray], items: np.ndarray
+        self, signals: Signals, steps: Walk, sources: dict[str, Scores], items: np.ndarray
     ) -> dict[str, Any]:
         """Of items that the log has."""
         clicked = {name: scores[items] for name, scores in sources.items() if name != "like"}
         columns = of_sources(clicked) | self._of_graph(steps, items)
         columns |= self._of_session(signals, steps, items)
-        columns |= zip(self._names, self._of_items[items].T, strict=True)
-        last = dict(zip(self._names, self._of_items[steps.latest[0]], strict=True))
+        columns |= zip(OF_ITEMS, self._of_items[items].T, strict=True)
+        last = dict(zip(OF_ITEMS, self._of_items[steps.latest[0]], strict=True))
         columns |= {f"last_{n}": last[n] for n in ("propensity", "events_a_session", "repeat_rate")}
         columns["propensity_gap"] = columns["propensity"] - last["propensity"]
         if self._affinity:
-            trend, directions = np.log(columns["trend_10"]), self._affinity.directions
+            trend, directions = np.log(columns["trend_10"]), self._affinity.table.vectors
             cosines = (
                 directions[items] @ directions[steps.latest].T * (items[:, None] != steps.latest)
             )
@@ -138,9 +134,9 @@ class Slates:
         }
 
     def _of_session(self, signals: Signals, found: Walk, items: np.ndarray) -> dict[str, Any]:
-        session, latest, directions = signals.session, found.latest, self.directions
+        session, latest, directions = signals.session, found.latest, self.directions(found.latest)
         seen = items[:, None] == session[::-1]
-        times, cosines = seen.sum(1), directions[items] @ directions[latest].T
+        times, cosines = seen.sum(1), self.directions(items) @ directions.T
         return {
             "cosine_last": cosines[:, 0],
             "cosine_latest": cosines @ found.weights,
@@ -154,7 +150,7 @@ class Slates:
             "distinct_share": len(set(session.tolist())) / len(session),
             "times_last": np.count_nonzero(session == latest[0]),
             "z": signals.z,
-            "cosine_last_two": directions[latest[0]] @ directions[latest[:2][-1]],
+            "cosine_last_two": directions[0] @ directions[:2][-1],
         }
 
 
@@ -180,7 +176,7 @@ def _of_items(scorers: Scorers, graph: Transitions) -> dict[str, np.ndarray]:
     np.maximum.at(first, events, age)
     np.minimum.at(last, events, age)
     recent = {s: np.bincount(events[age < s / 100], minlength=len(counts)) for s in RECENT}
-    return {
+    columns = {
         "propensity": np.log(scorers.propensity.items),
         "events_a_session": (counts + 1) / (basis.neighbours.sessions_with + 1),
         "repeat_rate": graph.after.diagonal() / (graph.leaving + 2),
@@ -197,3 +193,4 @@ def _of_items(scorers: Scorers, graph: Transitions) -> dict[str, np.ndarray]:
         **{f"recent_{share}": n for share, n in recent.items()},
         **{f"trend_{share}": (n + share / 100) / (counts + 1) for share, n in recent.items()},
     }
+    return {"columns": np.column_stack([columns[name] for name in OF_ITEMS]).astype(np.float32)}

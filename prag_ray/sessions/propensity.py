@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.learn.index import IN_MEMORY, Index
 
 USUAL_GAMMA = 2.5  # for a log too small to fit
 
@@ -27,12 +28,17 @@ def item_propensity(counts: np.ndarray, gamma: float) -> np.ndarray:
 class Propensity:
     """An action's propensity is the mean over its history."""
 
-    def __init__(self, log: Sessions, counts: np.ndarray, gamma: float) -> None:
+    def __init__(
+        self, log: Sessions, counts: np.ndarray, gamma: float, index: Index = IN_MEMORY
+    ) -> None:
         self.items = item_propensity(counts, gamma)
+        self._mean, self._spread = index.get("propensity", lambda: self._actions(log))["moments"]
+
+    def _actions(self, log: Sessions) -> dict[str, np.ndarray]:
         targets, sums = log.targets(), np.append(0, np.cumsum(self.items[log.items]))
         starts = log.starts[log.owners()[targets]]
         actions = np.log(np.maximum((sums[targets] - sums[starts]) / (targets - starts), 1))
-        self._mean, self._spread = actions.mean(), actions.std() or 1.0
+        return {"moments": np.array([actions.mean(), actions.std() or 1.0])}
 
     def of_history(self, session: np.ndarray) -> float:
         """Its logarithm, in standard deviations from the training actions' mean (eq. 5)."""

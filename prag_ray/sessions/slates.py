@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.learn.scores import Order, Scores, ahead, best
 from prag_ray.sessions.customers import History
 from prag_ray.sessions.ranker import Ranker
-from prag_ray.sessions.ranking import best
 
 WHOLE = 1000  # of a given list, up to which every item is ranked
 FEW = 100  # products that pass a filter, up to which all are candidates
@@ -43,27 +43,25 @@ class Slate(NamedTuple):
 class Ranked(NamedTuple):
     """A score for every product, or −∞. `slate` has those that `ranker` gave theirs."""
 
-    scores: np.ndarray
+    scores: Scores
     slate: Slate | None = None
     ranker: Ranker | None = None
 
 
-def ranked(ranker: Ranker, slate: Slate, base: np.ndarray, wanted: Wanted | None) -> Ranked:
+def ranked(ranker: Ranker, slate: Slate, base: Scores, wanted: Wanted | None) -> Ranked:
     """The candidates' scores add up to 1. The others follow in the order of `base`, from 0."""
     allowed = wanted.allowed[slate.items] if wanted and wanted.allowed is not None else None
     if allowed is not None and allowed.mean() < 0.5 and len(slate.items) > FEW:
         slate = Slate(slate.items[allowed], slate.features[allowed])
     if not len(slate.items):
         return Ranked(base)
-    scores = base - base.max()
-    scores[slate.items] = ranker.chances(slate.features)
-    return Ranked(scores, slate, ranker)
+    return Ranked(ahead(slate.items, ranker.chances(slate.features), base), slate, ranker)
 
 
 def gathered(
-    sources: Mapping[str, np.ndarray],
+    sources: Mapping[str, Scores],
     taken: Mapping[str, int],
-    order: np.ndarray,
+    order: Order,
     own: np.ndarray,
     wanted: Wanted | None,
 ) -> np.ndarray:
@@ -78,13 +76,12 @@ def gathered(
         return items
     if not wanted.whole and wanted.allowed[items].sum() >= max(wanted.k, len(items) / 2):
         return items
-    if len(passing := np.flatnonzero(wanted.allowed)) <= (WHOLE if wanted.whole else FEW):
-        return np.union1d(items, passing)
-    for source, count in taken.items():
-        within = passing[: passing.searchsorted(len(sources[source]))]
-        found = best(sources[source][within], order[within], max(count, wanted.k // 2))
-        items = np.append(items, within[found])
-    return np.unique(items)
+    if np.count_nonzero(wanted.allowed) <= (WHOLE if wanted.whole else FEW):
+        return np.union1d(items, np.flatnonzero(wanted.allowed))
+    more = (
+        best(sources[s], order, max(n, wanted.k // 2), wanted.allowed) for s, n in taken.items()
+    )
+    return np.unique(np.concatenate([items, *more]))
 
 
 def of_sources(scores: Mapping[str, np.ndarray]) -> dict[str, Any]:

@@ -7,18 +7,16 @@ import numpy as np
 
 from prag_ray.catalogue.shelf import Shelf
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.learn.scores import MISSED, best, rank_of
 from prag_ray.sessions.blends import sweep_ranks
 from prag_ray.sessions.candidates import trained
 from prag_ray.sessions.config import HISTORY
 from prag_ray.sessions.customers import Customers
 from prag_ray.sessions.features import FEATURES, Slates
-from prag_ray.sessions.ranking import CUTOFF, best, rank_of
+from prag_ray.sessions.ranking import CUTOFF
 from prag_ray.sessions.recommender import Recommender
 from prag_ray.sessions.signals import Scorers, Signals
 from prag_ray.sessions.slates import Context
-
-UNSEEN_SESSIONS = 2000
-MISSED = 10**6  # the rank of a target that no list can have
 
 Arrays = dict[str, np.ndarray]
 
@@ -46,7 +44,7 @@ def for_tuning(scorers: Scorers, slates: Slates, shelf: Shelf, trials: Iterator[
     """What tunes the blends and trains the ranker. A target off its slate has the size 0."""
     rows, features = [], [np.zeros((0, len(FEATURES)), np.float32)]
     for context, target, _ in trials:
-        signals = Signals(scorers, trained(context, shelf, scorers.basis.counts))
+        signals = Signals(scorers, trained(context, shelf, scorers.basis))
         if not len(signals.session):
             continue
         slate = slates.of(signals, context, shelf)
@@ -62,31 +60,36 @@ def for_tuning(scorers: Scorers, slates: Slates, shelf: Shelf, trials: Iterator[
 
 
 def for_scoring(recommender: Recommender, shelf: Shelf, trials: Iterator[Trial]) -> Arrays:
-    """Each model's rank of each target, and how often it lists each item.
+    """Each model's rank of each target, and each item that it has `listed`, with the `times`.
 
     Under `MODEL/unseen` is its rank once the session's own items are left out.
     """
-    basis, rows = recommender.scorers.basis, []
-    listed = np.zeros((len(recommender.models), len(basis.counts)), np.int32)
+    order, rows = recommender.scorers.basis.range(len(shelf.products)).order, []
+    listed: dict[str, list[np.ndarray]] = {model: [] for model in recommender.models}
     for context, target, kind in trials:
         signals = recommender.signals(context, shelf)
         own = list(dict.fromkeys(context.items[::-1].tolist()))
         row = _sweep(signals, target) | {"target": target, "type": kind, "repeat": target in own}
-        for number, model in enumerate(recommender.models):
+        for model in recommender.models:
             scores = recommender.rank(signals, context, shelf, model).scores
             row[model] = rank = rank_of(scores, target)
-            row[f"{model}/unseen"] = rank - int((scores[own] >= scores[target]).sum())
-            listed[number, best(scores[: len(basis.counts)], basis.order, CUTOFF)] += 1
+            values = scores[np.array([target, *own])]
+            row[f"{model}/unseen"] = rank - np.count_nonzero(values[1:] >= values[0])
+            listed[model].append(best(scores, order, CUTOFF))
         popular = int(row["popular/unseen"])
         row["own"] = own.index(target) + 1 if target in own else len(own) + popular
         rows.append(row | {"own/unseen": popular})
-    return _columns(rows) | {"listed": listed[None]}
+    found = _columns(rows)
+    for model, lists in listed.items():
+        counted = np.unique(np.concatenate(lists), return_counts=True)
+        found[f"{model}/listed"], found[f"{model}/times"] = counted
+    return found
 
 
 def unseen_ranks(recommender: Recommender, shelf: Shelf, sessions: list[list[str]]) -> np.ndarray:
     """The serving model's ranks of the targets that only the catalogue can know."""
     products, ranks = shelf.products, []
-    for session in sessions[-UNSEEN_SESSIONS:]:
+    for session in sessions:
         for step, target in list(enumerate(map(products.code, session)))[1:HISTORY]:
             if target is not None and target >= products.logged:
                 context = Context.of(products.known(session[:step]))

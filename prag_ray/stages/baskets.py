@@ -14,10 +14,9 @@ from prag_ray.baskets.trials import next_orders
 from prag_ray.data.config import TYPES
 from prag_ray.data.splits import TEST, TRAIN, VALID
 from prag_ray.data.storage.location import Location
-from prag_ray.encode.config import Device
 from prag_ray.metrics.baskets import hidden_one, of_baskets, of_customers
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.runtime.shards import map_shards
+from prag_ray.runtime.single import on_worker
 from prag_ray.sessions.customers import Customers
 from prag_ray.stages.ranker import shelf_for
 from prag_ray.workspace.lister import StoredShelf
@@ -41,13 +40,7 @@ def score_baskets(run: Run) -> None:
 def _on_ray(
     run: Run, stage: str, work: Work, shelf: StoredShelf, reads: Snapshot, out: Location
 ) -> Counts:
-    return map_shards(run, stage, partial(_worker, work, shelf, reads, out), [0], out, "cpu")[0]
-
-
-def _worker(
-    work: Work, shelf: StoredShelf, reads: Snapshot, out: Location, device: Device, threads: int
-) -> Callable[[int], Counts]:
-    return lambda _: work(shelf, reads, out, threads)
+    return on_worker(run, stage, partial(work, shelf, reads, out), out)
 
 
 def _train(shelf: StoredShelf, reads: Snapshot, out: Location, threads: int) -> Counts:
@@ -63,10 +56,10 @@ def _score(stored: StoredShelf, reads: Snapshot, out: Location, threads: int) ->
         log.sessions(TRAIN, VALID, TEST),
     )
     slates, first, metrics = BasketSlates(model.links, shelf), len(log.sessions(TRAIN, VALID)), {}
-    baskets = baskets_of(whole).where(np.arange(len(whole)) >= first)
+    baskets = baskets_of(whole).span(max(first, len(whole) - 100 * SCORED), len(whole))
     if questions := hidden_one(list(baskets), seed)[-SCORED:]:
         metrics["baskets"] = of_baskets(model, slates, questions, seed)
-        coded = [[shelf.products.code(item) for item in items] for items in log.with_unseen()]
+        coded = [list(map(shelf.products.code, items)) for items in log.with_unseen(10 * SCORED)]
         baskets_with_unseen = [np.array([-1 if c is None else c for c in codes]) for codes in coded]
         asked = hidden_one(baskets_with_unseen, seed) if log.is_orders else []
         if unseen := [q for q in asked if not 0 <= q.answers[0] < len(log.items)][-SCORED:]:

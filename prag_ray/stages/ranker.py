@@ -1,32 +1,28 @@
 """The stage `ranker`: replays validation sessions, trains the ranker, and chooses the model."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
-import numpy as np
-
 from prag_ray.data.config import TYPES
-from prag_ray.data.events.sessions import EventLog, Sessions
+from prag_ray.data.events.sessions import Sessions
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.errors import UserError
+from prag_ray.learn.index import Index
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
-from prag_ray.sessions.affinity.model import Affinity, affinity_file
+from prag_ray.runtime.single import on_worker
 from prag_ray.sessions.choices import choose
-from prag_ray.sessions.config import RankerConfig
 from prag_ray.sessions.customers import Customers
-from prag_ray.sessions.features import Slates
 from prag_ray.sessions.propensity import fit_gamma
-from prag_ray.sessions.trials import for_tuning, replayed
+from prag_ray.sessions.samples import in_shards, validation
+from prag_ray.sessions.trials import Arrays, for_tuning, replayed
 from prag_ray.workspace.lister import StoredShelf
-from prag_ray.workspace.recommender import FITTED_ON, StoredScorers
+from prag_ray.workspace.recommender import StoredScorers
 from prag_ray.workspace.snapshot import Snapshot
 
-SHARD_TARGETS = 2500
-JURY_EVERY = 5  # one validation session in so many chooses the model, and tunes nothing
 FAIR_JURY = 500  # targets
 
 
@@ -50,7 +46,7 @@ def shelf_for(run: Run, stage: str) -> tuple[StoredShelf, list[str] | None]:
             f"ranker.target={target}: the log has no such event. Map its types with "
             "events.types, or use view."
         )
-    loaded = shelf.load()
+    loaded = shelf.glance()
     is_first = stage == "ranker" and stage in stands.stages and "knows" not in last["counts"]
     if (
         is_first
@@ -61,79 +57,57 @@ def shelf_for(run: Run, stage: str) -> tuple[StoredShelf, list[str] | None]:
     return shelf, loaded.offers or None
 
 
-def validation(log: EventLog, config: RankerConfig) -> tuple[Sessions, Sessions]:
-    """The latest validation sessions, over the training items: those that tune, and the jury."""
-    known = log.counts(TRAIN) > 0
-    valid = log.sessions(VALID).among(known)
-    later = np.cumsum(valid.lengths()[::-1] - 1)[::-1] - valid.lengths() + 1
-    valid = valid.where(later < config.targets)
-    jury = np.arange(len(valid)) % JURY_EVERY == 0
-    return valid.where(~jury), valid.where(jury)
-
-
-def in_shards(sessions: Sessions) -> list[Sessions]:
-    """Runs of sessions with about `SHARD_TARGETS` targets."""
-    targets = sessions.lengths() - 1
-    shards = (np.cumsum(targets) - targets) // SHARD_TARGETS
-    return [sessions.where(shards == shard) for shard in np.unique(shards)]
-
-
 def trials_file(out: Location, shard: int) -> Location:
     return out / "trials" / f"{shard}.safetensors"
 
 
-def read_trials(out: Location, shards: range) -> list[dict[str, np.ndarray]]:
+def read_trials(out: Location, shards: range) -> list[Arrays]:
     return [trials_file(out, shard).read_arrays() for shard in shards]
 
 
 def _tune(run: Run, shelf: StoredShelf, reads: Snapshot, out: Location) -> Counts:
-    config, seed = reads.settings.ranker, reads.settings.seed
     if not (out / "choices.json").exists():
-        gamma, knows = fit_gamma(reads.log.counts(TRAIN)), shelf.load().offers
-        tuning, jury = map(in_shards, validation(reads.log, config))
-        shards, scorers = range(len(tuning) + len(jury)), StoredScorers.of(reads, "gru4rec")
-        map_shards(
-            run, "ranker", partial(_teacher, reads.log, config, seed, out), [0], out / "fit", "cpu"
-        )
-        worker = partial(_replayer, scorers, shelf, config, gamma, seed, tuning + jury, out)
-        map_shards(run, "ranker", worker, shards, out, "cpu")
-        chooser = partial(_chooser, shards[: len(tuning)], shards[len(tuning) :], config, seed, out)
-        [choices] = map_shards(run, "ranker", chooser, [1], out / "fit", "cpu")
-        (out / "choices.json").write_json(choices | {"gamma": gamma, "knows": knows})
+        plan = on_worker(run, "ranker", partial(_prepare, shelf, reads, out), out / "plan")
+        tuning, jury = range(plan["tuning"]), range(plan["tuning"], plan["shards"])
+        worker = partial(_replayer, shelf, reads, plan["gamma"], Index(out), out)
+        map_shards(run, "ranker", worker, range(plan["shards"]), out, "cpu")
+        choices = on_worker(run, "ranker", partial(_choose, tuning, jury, reads, out), out / "fit")
+        (out / "choices.json").write_json(choices | {n: plan[n] for n in ("gamma", "knows")})
     (out / "trials").remove()
+    Index(out).clear()
     return (out / "choices.json").read_json()
 
 
-def _teacher(
-    log: EventLog, config: RankerConfig, seed: int, out: Location, device: Device, threads: int
-) -> Callable[[int], None]:
-    """The vectors that serve go on from those that have not seen the validation sessions."""
-    from prag_ray.sessions.affinity.training import RATE, AffinityTraining
+def _prepare(shelf: StoredShelf, reads: Snapshot, out: Location, threads: int) -> Counts:
+    """Builds the index that the workers share."""
+    gamma, index = fit_gamma(reads.log.counts(TRAIN)), Index(out, writing=True)
+    _replayer(shelf, reads, gamma, index, out, "cpu", threads)
+    tuning, jury = map(len, _shards(reads, index))
+    knows = replace(shelf, index=index).load().offers
+    return {"gamma": gamma, "knows": knows, "tuning": tuning, "shards": tuning + jury}
 
-    def work(_: int) -> None:
-        training = AffinityTraining(len(log.items), seed)
-        for fit, epochs, rate in (("gru4rec", config.epochs, RATE), ("refit", 2, RATE / 2)):
-            training.fit(log.sessions(*FITTED_ON[fit]), epochs, rate)
-            affinity_file(out, fit).write_arrays(training.arrays)
 
-    return work
+def _shards(reads: Snapshot, index: Index) -> list[list[Sessions]]:
+    def build(part: int) -> Arrays:
+        return vars(validation(reads.log, reads.settings.ranker.targets)[part])
+
+    return [in_shards(Sessions(**index.get(f"valid-{n}", partial(build, n)))) for n in range(2)]
 
 
 def _replayer(
-    stored: StoredScorers,
     stored_shelf: StoredShelf,
-    config: RankerConfig,
+    reads: Snapshot,
     gamma: float,
-    seed: int,
-    shards: list[Sessions],
+    index: Index,
     out: Location,
     device: Device,
     threads: int,
 ) -> Callable[[int], None]:
-    shelf = stored_shelf.load()
-    scorers = stored.load(gamma, seed if shelf.ways else None)
-    slates = Slates(scorers, Affinity(affinity_file(out, stored.fit), scorers.basis.counts))
-    customers = Customers(stored.log.sessions(TRAIN)) if config.history else None
+    config, shelf = reads.settings.ranker, replace(stored_shelf, index=index).load()
+    stored = replace(StoredScorers.of(reads, "gru4rec"), index=index)
+    scorers, slates = stored.load(gamma, reads.settings.seed if shelf.ways else None)
+    customers = Customers(reads.log.sessions(TRAIN), index) if config.history else None
+    shards = [shard for part in _shards(reads, index) for shard in part]
 
     def work(shard: int) -> None:
         trials = replayed(shards[shard], customers, TYPES.index(config.target))
@@ -142,25 +116,14 @@ def _replayer(
     return work
 
 
-def _chooser(
-    tuning: range,
-    jury: range,
-    config: RankerConfig,
-    seed: int,
-    out: Location,
-    device: Device,
-    threads: int,
-) -> Callable[[int], Counts]:
-    def work(_: int) -> Counts:
-        seen, unseen = read_trials(out, tuning), read_trials(out, jury)
-        judged = sum(len(shard["size"]) for shard in unseen if shard)
-        blends, ranker, ndcg = choose(seen, unseen, config, seed, threads)
-        if ranker:
-            ranker.save(out)
-        winner = max(ndcg, key=ndcg.__getitem__, default="constant")
-        return {"blends": asdict(blends), "winner": winner, "ndcg_at_20": ndcg, "jury": judged}
-
-    return work
+def _choose(tuning: range, jury: range, reads: Snapshot, out: Location, threads: int) -> Counts:
+    seen, unseen = read_trials(out, tuning), read_trials(out, jury)
+    judged = sum(len(shard["size"]) for shard in unseen if shard)
+    blends, ranker, ndcg = choose(seen, unseen, reads.settings.ranker, reads.settings.seed, threads)
+    if ranker:
+        ranker.save(out)
+    winner = max(ndcg, key=ndcg.__getitem__, default="constant")
+    return {"blends": asdict(blends), "winner": winner, "ndcg_at_20": ndcg, "jury": judged}
 
 
 def _summary(choices: Counts) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from prag_ray.lists.choice import Choice, Event
 from prag_ray.report.page import in_context
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.shards import map_shards
+from prag_ray.runtime.single import on_worker
 from prag_ray.stages.replay import scored
 from prag_ray.workspace.explainer import StoredExplainer
 from prag_ray.workspace.lister import StoredLister
@@ -66,15 +68,7 @@ def sample_summaries(reads: Snapshot) -> Rows:
 
 def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
     """The first clicks of a few held-out sessions, each with its `next` items."""
-    log, titles = reads.log, reads.titles()
-    sessions = scored(log, reads.settings.ranker)[2] or log.sessions(TRAIN)
-    chosen = np.random.default_rng(reads.settings.seed).permutation(len(sessions))[:SESSIONS]
-    clicks = [
-        [log.items[code] for code in sessions.items[slice(*sessions.starts[n : n + 2])][:CLICKS]]
-        for n in chosen
-    ]
-    worker = partial(_lister, StoredLister.of({"recommender": reads}), clicks)
-    [lists] = map_shards(run, "report", worker, [0], out, "cpu")
+    clicks, lists, titles = on_worker(run, "report", partial(_listed, reads), out)
     if "explain" in reads.stages:
         asked = [
             [Request(None, found["item"], "positive", session) for found in listed]
@@ -94,11 +88,22 @@ def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
     ]
 
 
-def _lister(
-    stored: StoredLister, sessions: list[list[str]], device: Device, threads: int
-) -> Callable[[int], list[Rows]]:
-    lister, choice = stored.load(), Choice(LISTED, exclude_seen=True)
-    return lambda _: [lister.recommend(list(map(Event, s)), None, "next", choice) for s in sessions]
+def _listed(reads: Snapshot, threads: int) -> tuple[list[list[str]], list[Rows], dict[str, Any]]:
+    """The clicks, their lists, and the titles in both."""
+    log, titles = reads.log, reads.titles()
+    sessions = scored(log, reads.settings)[2] or log.sessions(TRAIN)
+    chosen = np.random.default_rng(reads.settings.seed).permutation(len(sessions))[:SESSIONS]
+    clicks = [
+        [log.items[code] for code in sessions.items[slice(*sessions.starts[n : n + 2])][:CLICKS]]
+        for n in chosen
+    ]
+    lister, choice = (
+        StoredLister.of({"recommender": reads}).load(),
+        Choice(LISTED, exclude_seen=True),
+    )
+    lists = [lister.recommend(list(map(Event, s)), None, "next", choice) for s in clicks]
+    shown = chain(*clicks, (found["item"] for listed in lists for found in listed))
+    return clicks, lists, {item: titles.get(item) for item in shown}
 
 
 def _explained(run: Run, reads: Snapshot, asked: list[list[Request]], out: Location) -> list[Rows]:

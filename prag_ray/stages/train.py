@@ -2,9 +2,11 @@
 
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.schedule import Steps, side_by_side
+from prag_ray.stages.affinity import train_affinity
 from prag_ray.stages.baskets import train_baskets
 from prag_ray.stages.clauses import tag_clauses
-from prag_ray.stages.gru4rec import GRU4REC, REFIT
+from prag_ray.stages.gru4rec import gru_courses
+from prag_ray.stages.index import build_index
 from prag_ray.stages.marginal import tune_marginal
 from prag_ray.stages.points import find_points
 from prag_ray.stages.ranker import train_ranker
@@ -21,8 +23,8 @@ def train(run: Run) -> None:
 def training(run: Run) -> Steps:
     steps = explainer_steps(run) if run.has_reviews else {}
     if run.has_sequences:
-        steps = {**steps, "gru4rec": GRU4REC, "refit": REFIT, "ranker": train_ranker}
-    return {**steps, "baskets": train_baskets} if run.has_events else steps
+        steps = {**steps, **gru_courses(run), "affinity": train_affinity, "ranker": train_ranker}
+    return {**steps, "baskets": train_baskets, "index": build_index} if run.has_events else steps
 
 
 def explainer_steps(run: Run) -> Steps:

@@ -17,10 +17,13 @@ from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.errors import UserError
+from prag_ray.learn.index import IN_MEMORY, Index
 from prag_ray.lists.lister import Lister, Trained
 from prag_ray.sessions.customers import Customers, History
-from prag_ray.workspace.recommender import StoredRecommender
+from prag_ray.workspace.recommender import StoredRecommender, index_of
 from prag_ray.workspace.snapshot import Snapshot
+
+GLANCE = 20_000  # products
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class StoredShelf:
     log: EventLog | None
     reviews: Embeddings | None
     counted: bool  # not where the reviews are the log, whose future their counts would tell
+    index: Index
 
     @classmethod
     def of(cls, snapshot: Snapshot, explainer: Snapshot | None = None) -> "StoredShelf":
@@ -38,14 +42,27 @@ class StoredShelf:
             snapshot.log if "events" in snapshot.stages else None,
             explainer.embeddings if "embed" in explainer.stages else None,
             not snapshot.settings.events.from_reviews,
+            index_of(snapshot),
         )
 
     def load(self, earlier: Shelf | None = None) -> Shelf:
         products = Products(
             Catalogue.load(self.catalogue), list(self.log.items) if self.log else ()
         )
-        if earlier or not self.reviews:  # whose files a later run may have cleared away
-            return Shelf(products, earlier.reviewed if earlier else None, earlier)
+        if earlier:  # whose files a later run may have cleared away
+            return Shelf(products, earlier.reviewed, earlier, self.index)
+        return Shelf(products, self._reviewed(), None, self.index)
+
+    def glance(self) -> Shelf:
+        """Of a sample of the products, which is enough to tell what it offers."""
+        whole = Catalogue.load(self.catalogue)
+        rows = np.arange(0, len(whole.table), len(whole.table) // GLANCE + 1)
+        some = whole._replace(table=whole.table.take(rows), listed=None)
+        return Shelf(Products(some), self._reviewed(), None, IN_MEMORY)
+
+    def _reviewed(self) -> Reviewed | None:
+        if not self.reviews:
+            return None
         corpus = self.reviews.corpus
         counts, (low, high) = np.bincount(corpus.item, corpus.evidence), corpus.scale
         totals = np.bincount(
@@ -53,8 +70,7 @@ class StoredShelf:
         )
         ratings = (totals + 2 * totals.sum() / counts.sum()) / (counts + 2)
         vectors = self.reviews.items("evidence")
-        reviewed = Reviewed(list(corpus.items), counts * self.counted, ratings, vectors)
-        return Shelf(products, reviewed, earlier)
+        return Reviewed(list(corpus.items), counts * self.counted, ratings, vectors)
 
 
 @dataclass(frozen=True)
@@ -101,7 +117,7 @@ class StoredLister:
         by_orders = log.is_orders and model == "auto"
         if not by_orders and "ranker" not in stages:
             raise UserError(f"sessions.model={model}: it was not trained. Set it in `prag run`.")
-        customers = Customers(log.sessions(TRAIN, VALID))
+        customers = Customers(log.sessions(TRAIN, VALID), index := index_of(snapshot))
         users, had = (log.users, log.had()) if log.has_users else (None, [])
 
         def customer(user: str) -> tuple[History | None, list[str]]:
@@ -114,7 +130,7 @@ class StoredLister:
             None if by_orders else StoredRecommender.of(snapshot).load(),
             BasketModel.load(snapshot.folder("baskets"), novelty) if "baskets" in stages else None,
             customer,
-            log.counts(TRAIN, VALID),
+            index.get("counts", lambda: {"counts": log.counts(TRAIN, VALID)})["counts"],
             log.is_orders,
             snapshot.settings.ranker.history,
         )

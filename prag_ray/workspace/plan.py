@@ -62,12 +62,19 @@ STAGES = {
         after=("summaries",),
     ),
     "gru4rec": Stage(("events",), ("gru4rec",)),
-    "ranker": Stage(("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker")),
+    "affinity": Stage(("events",), ("ranker.epochs", "gru4rec.warm")),
+    # Only the rankers of format 1 have done without affinity.
+    "ranker": Stage(
+        ("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker"), ("affinity",)
+    ),
     "refit": Stage(("events",), ("gru4rec",)),
     "baskets": Stage(("events",), ("baskets", "ranker.history", "ranker.target")),
+    "index": Stage(("events",), uses=("ranker", "refit")),
     "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
     "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
-    "replay": Stage(("ranker", "refit"), ("sessions.novelty",), command="evaluate"),
+    "replay": Stage(
+        ("ranker", "refit"), ("sessions.novelty", "sessions.targets"), ("index",), "evaluate"
+    ),
     "checkout": Stage(("baskets",), ("sessions.novelty",), command="evaluate"),
     "evaluate": Stage((), ("sessions",), ("score", "replay", "checkout"), "evaluate"),
     "compare": Stage(("evaluate",), command="compare"),
@@ -84,7 +91,9 @@ MODELS = {
         uses=("topics", "reader", "summaries"),
     ),
     # Which of these it needs depends on its log, if it has one.
-    "recommender": Stage(("items",), uses=("events", "ranker", "refit", "baskets", "erased")),
+    "recommender": Stage(
+        ("items",), uses=("events", "affinity", "ranker", "refit", "baskets", "index", "erased")
+    ),
 }
 #: What users see at the top of the workspace, and the stage that it is copied from.
 VIEWS = {

@@ -1,12 +1,14 @@
 """The recommender and its parts as they are stored: small enough to send, and loaded on arrival."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from prag_ray.data.events.sessions import EventLog
+from prag_ray.data.events.sessions import EventLog, Sessions
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
+from prag_ray.learn.index import IN_MEMORY, Index
 from prag_ray.sessions.affinity.model import Affinity, affinity_file
 from prag_ray.sessions.blends import Blends
 from prag_ray.sessions.config import SCORERS
@@ -22,24 +24,36 @@ from prag_ray.workspace.snapshot import Snapshot
 FITTED_ON = {"gru4rec": (TRAIN,), "refit": (TRAIN, VALID)}
 
 
+def index_of(snapshot: Snapshot) -> Index:
+    """Format 1 has none, so each process builds its own."""
+    return Index(snapshot.folder("index")) if "index" in snapshot.stages else IN_MEMORY
+
+
 @dataclass(frozen=True)
 class StoredScorers:
     log: EventLog
     fit: str
     weights: Location
+    affinity: Location | None
     configs: dict[str, Any]
+    index: Index
 
     @classmethod
     def of(cls, snapshot: Snapshot, fit: str) -> "StoredScorers":
         configs = {name: getattr(snapshot.settings, name, None) for name in SCORERS}
-        return cls(snapshot.log, fit, snapshot.folder(fit), configs)
+        affinity = snapshot.folder("affinity") if "affinity" in snapshot.stages else None
+        index = index_of(snapshot) if fit == "refit" else IN_MEMORY
+        return cls(snapshot.log, fit, snapshot.folder(fit), affinity, configs, index)
 
-    def load(self, gamma: float, hidden_by: int | None = None) -> Scorers:
+    def load(self, gamma: float, hidden_by: int | None = None) -> tuple[Scorers, Slates]:
         """With a seed, some items are hidden as if they were new."""
         sessions, items = self.log.sessions(*FITTED_ON[self.fit]), len(self.log.items)
         if hidden_by is not None:
-            sessions = without_some(sessions, items, hidden_by)
-        return Scorers(Basis(sessions, items, self.weights), self.configs, gamma)
+            shown = partial(without_some, sessions, items, hidden_by)
+            sessions = Sessions(**self.index.get("shown", lambda: vars(shown())))
+        scorers = Scorers(Basis(sessions, items, self.weights, self.index), self.configs, gamma)
+        file = self.affinity and affinity_file(self.affinity, self.fit)
+        return scorers, Slates(scorers, Affinity(file, scorers.basis) if file else None)
 
 
 @dataclass(frozen=True)
@@ -72,11 +86,10 @@ class StoredRecommender:
     def blends(self) -> Blends:
         return Blends(**self.choices["blends"])
 
+    def indexed(self, index: Index) -> "StoredRecommender":
+        return replace(self, scorers=replace(self.scorers, index=index))
+
     def load(self) -> Recommender:
-        scorers, ranker = (
-            self.scorers.load(self.choices["gamma"]),
-            Ranker.load(self.ranker, self.novelty),
-        )
-        file = affinity_file(self.ranker, self.scorers.fit)
-        slates = Slates(scorers, Affinity(file, scorers.basis.counts) if file.exists() else None)
+        scorers, slates = self.scorers.load(self.choices["gamma"])
+        ranker = Ranker.load(self.ranker, self.novelty)
         return Recommender(scorers, slates, self.blends, ranker, self.model, self.welcomes)

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from plain_sknn import PlainSknn
 
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.learn.scores import rank_of
 from prag_ray.learn.sparse import spread
+from prag_ray.learn.top import top
 from prag_ray.sessions.config import NeighboursConfig
-from prag_ray.sessions.ranking import best, rank_of
 from prag_ray.sessions.scorers import neighbours
 from prag_ray.sessions.scorers.neighbours import Neighbours
 from prag_ray.sessions.transitions import Transitions
@@ -64,7 +65,7 @@ def test_transitions_by_hand():
 def test_the_best_are_those_of_a_full_sort(values, count):
     values, order = np.array(values, "f"), np.arange(len(values))[::-1].copy()
     expected = [i for i in np.lexsort((order, -values)) if values[i] > -np.inf]
-    assert best(values, order, count).tolist() == expected[:count]
+    assert top(values, order, count).tolist() == expected[:count]
 
 
 def test_ties_count_against_the_target():
@@ -77,5 +78,5 @@ def test_skipping_groups_loses_none_of_the_best(count):
     scores, order = rng.poisson(0.01, 8000).astype(np.float32), rng.permutation(8000)
     scores[:300] = -np.inf
     assert (
-        best(scores, order, count).tolist() == np.lexsort((order, -scores))[:7700][:count].tolist()
+        top(scores, order, count).tolist() == np.lexsort((order, -scores))[:7700][:count].tolist()
     )

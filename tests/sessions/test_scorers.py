@@ -63,7 +63,7 @@ def test_an_answer_depends_on_nothing_but_its_session(fit):
 def affinity(basis):
     (training := AffinityTraining(ITEMS, 0)).fit(LOG, 4)
     (file := basis.weights / "affinity").write_arrays(training.arrays)
-    return Affinity(file, basis.counts)
+    return Affinity(file, basis)
 
 
 def test_affinity_learns_both_ways_and_never_offers_a_seen_item(affinity):

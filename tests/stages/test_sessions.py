@@ -8,14 +8,18 @@ import safetensors.numpy
 
 import prag_ray
 from prag_ray.data.read.source import Source
+from prag_ray.learn.index import Index
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.training import train_stages
 from prag_ray.sessions.config import MODELS
 from prag_ray.sessions.ranking import gains
-from prag_ray.stages.gru4rec import GRU4REC
+from prag_ray.stages.affinity import train_affinity
+from prag_ray.stages.gru4rec import gru_courses
 from prag_ray.stages.ingest.stage import ingest
 from prag_ray.stages.ranker import train_ranker
 from prag_ray.workspace.inputs import Given
+from prag_ray.workspace.recommender import StoredRecommender
+from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 
@@ -30,7 +34,7 @@ def serving(request, loaded, monkeypatch):
     recommender = loaded._lister().trained.sequences
     if request.param != recommender.model:
         monkeypatch.setattr(recommender, "model", request.param)
-        monkeypatch.setattr(recommender, "_lent", lambda scores, _: scores)
+        monkeypatch.setattr(recommender, "welcomes", False)
     return request.param
 
 
@@ -150,6 +154,7 @@ def test_test_events_change_no_model_and_two_workers_learn_what_one_does(shop, s
         run.stage(
             "gru4rec", lambda _, out: Workspace(folder).folder("gru4rec").copy_to(out) or {}, str
         )
+        train_affinity(run)
         train_ranker(run)
     assert {name: read(tmp_path / "same", "ranker", name) for name in before} == before
     ours, theirs = (json.loads((f / "metrics.json").read_text()) for f in (folder, shop))
@@ -159,9 +164,26 @@ def test_test_events_change_no_model_and_two_workers_learn_what_one_does(shop, s
 
     with Run.on(Workspace(tmp_path / "two"), None, small | {"compute.train_workers": 2}) as run:
         ingest(run, Given(**{role: Source(str(file)) for role, file in files.items()}))
-        train_stages(run, [GRU4REC])
-    one, two = (
-        safetensors.numpy.load(read(f, "gru4rec", weights)) for f in (shop, tmp_path / "two")
-    )
+        train_stages(run, list(gru_courses(run).values()))
+    one, two = (safetensors.numpy.load(read(f, "refit", weights)) for f in (shop, tmp_path / "two"))
     for name in one:
         np.testing.assert_allclose(one[name], two[name], atol=1e-3)
+
+
+def test_a_large_catalogue_is_listed_as_a_small_one_and_from_a_mapped_index(copy, loaded):
+    def lists(model):
+        session, choice = ["fjell-boots", "alder-tent"], {"k": 5, "where": "in_stock=true"}
+        found = [model.recommend(session, k=5), model.recommend([], k=5, user="shopper-002")]
+        found += [model.recommend(session, kind=kind, **choice) for kind in ("next", "together")]
+        found += [model.related("gale-tent", k=5), model.recommend(["gale-tent"], k=1)]
+        return [[row["item"] for row in rows] for rows in found]
+
+    expected, snapshot = lists(loaded), Snapshot.complete(Workspace(copy), model="recommender")
+    assert not loaded._lister().trained.sequences.slates.graph.near.data.flags.owndata
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("prag_ray.learn.scores.LARGE", 5)
+        patch.setattr("prag_ray.learn.scores.FEW", 2)
+        (index := Index(snapshot.folder("index"), writing=True)).clear()
+        StoredRecommender.of(snapshot).indexed(index).load()
+        assert index._replace(writing=False).keeps("gru4rec-nearest")
+        assert lists(prag_ray.load(copy)) == expected

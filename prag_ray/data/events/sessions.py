@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from prag_ray.data.ids import Ids
 from prag_ray.data.storage.location import Location, shard_file
+from prag_ray.data.storage.mapped import map_arrays
 
 NOBODY = -1
 
@@ -57,6 +59,17 @@ class Sessions:
         """The events that are not a session's first."""
         return np.flatnonzero(np.diff(self.owners()) == 0) + 1
 
+    def sets(self, items: int) -> sparse.csr_matrix:
+        """Sessions × items: whether the one holds the other."""
+        held = np.ones(len(self.items), bool), (self.owners(), self.items)
+        return sparse.csr_matrix(held, (len(self), items))
+
+    def span(self, start: int, stop: int) -> "Sessions":
+        """Those with these numbers. Their events are not copied."""
+        events = slice(self.starts[start], self.starts[stop])
+        starts = self.starts[start : stop + 1] - events.start if start else self.starts[: stop + 1]
+        return Sessions(starts, self.items[events], self.types[events], self.users[start:stop])
+
     def where(self, chosen: np.ndarray) -> "Sessions":
         kept = chosen[self.owners()]
         return self.of(
@@ -79,18 +92,22 @@ class EventLog:
 
     def __init__(self, folder: Location) -> None:
         self._folder = folder
-        index = (folder / "index.safetensors").read_arrays()
-        columns = index["items"], index.get("types"), index.get("users")
-        self._sessions, self._parts = (
-            Sessions.of(np.diff(index["starts"]), *columns),
-            index["parts"],
-        )
-        self.has_users, self.has_types = "users" in index, "types" in index
-        #: Whether its sessions are orders, within which no item comes before another.
-        self.is_orders = "orders" in index
 
     def __reduce__(self) -> tuple[type, tuple[Location]]:
         return EventLog, (self._folder,)
+
+    @cached_property
+    def _index(self) -> dict[str, np.ndarray]:
+        return map_arrays(self._folder / "index.safetensors")
+
+    @property
+    def has_users(self) -> bool:
+        return "users" in self._index
+
+    @property
+    def is_orders(self) -> bool:
+        """Whether its sessions are orders, within which no item comes before another."""
+        return "orders" in self._index
 
     @cached_property
     def items(self) -> Ids:
@@ -104,17 +121,27 @@ class EventLog:
         """For each of `users`, every item that the log has for them, in any part or in none."""
         return (self._folder / "users.parquet").read_table(["item_list"])["item_list"]
 
-    def with_unseen(self) -> list[list[str]]:
+    def with_unseen(self, latest: int) -> list[list[str]]:
         """The test sessions that have an item which is not among `items`, whole."""
         file = self._folder / "unseen.parquet"
-        return file.read_table()["item_list"].to_pylist() if file.exists() else []
+        return file.read_table()["item_list"][-latest:].to_pylist() if file.exists() else []
 
     def sessions(self, *parts: int) -> Sessions:
-        return self._sessions.where(np.isin(self._parts, parts))
+        """Those of some parts in a row, which stay on disk until they are read."""
+        index, count = self._index, len(self._index["parts"])
+        types = index.get("types", np.zeros(len(index["items"]), np.int8))
+        users = index.get("users", np.broadcast_to(np.int32(NOBODY), count))
+        bounds = index["parts"].searchsorted(np.array([min(parts), max(parts) + 1], np.int8))
+        return Sessions(index["starts"], index["items"], types, users).span(*bounds.tolist())
 
-    def table(self, part: int) -> pa.Table:
+    def table(self, part: int, columns: list[str] | None = None) -> pa.Table:
         """Its rows of `events/`."""
-        return (self._folder / "events" / shard_file(part)).read_table()
+        return (self._folder / "events" / shard_file(part)).read_table(columns)
+
+    def ends(self, part: int) -> np.ndarray:
+        """When each of its sessions ended, in milliseconds."""
+        times = self.table(part, ["time"])["time"].cast(pa.int64())
+        return times.take(self.sessions(part).starts[1:] - 1).to_numpy()
 
     def counts(self, *parts: int) -> np.ndarray:
         return np.bincount(self.sessions(*parts).items, minlength=len(self.items))

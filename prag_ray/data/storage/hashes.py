@@ -12,3 +12,10 @@ def digest(*parts: Any) -> str:
 
 def hash64(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+def of_bytes(*buffers: Any) -> str:
+    total = hashlib.sha256()
+    for buffer in buffers:
+        total.update(buffer)
+    return total.hexdigest()[:16]

@@ -3,6 +3,9 @@
 import numpy as np
 
 from prag_ray.data.storage.location import Location
+from prag_ray.data.storage.mapped import map_arrays
+from prag_ray.learn.scores import Scores
+from prag_ray.sessions.scorers.scorer import Basis
 from prag_ray.sessions.scorers.table import Table
 
 LATEST = 8  # events that are read
@@ -14,18 +17,20 @@ def affinity_file(folder: Location, fit: str) -> Location:
 
 
 class Affinity:
-    def __init__(self, file: Location, counts: np.ndarray) -> None:
-        arrays = file.read_arrays()
-        rows, self._weights = arrays["items"].copy(), np.exp(arrays["places"])
-        rows[:, :-1] /= np.linalg.norm(rows[:, :-1], axis=1, keepdims=True)
-        self._table = Table(rows, counts)
-        self.directions = self._table.vectors
+    def __init__(self, file: Location, basis: Basis) -> None:
+        arrays = map_arrays(file)
+        self._weights = np.exp(arrays["places"])
+        self.table = Table(lambda: _of_unit_length(arrays["items"]), basis, "affinity")
 
-    def scores(self, latest: np.ndarray) -> np.ndarray:
+    def scores(self, latest: np.ndarray) -> Scores:
         """Log odds, up to a constant. `latest` runs from the newest event, and gets the least."""
-        state = self._weights[: len(latest)] @ self.directions[latest[:LATEST]]
-        scores = self._table.scores(
-            SHARPNESS * state / max(np.linalg.norm(state), np.float32(1e-9))
-        )
+        state = self._weights[: len(latest)] @ self.table.vectors[latest[:LATEST]]
+        scores = self.table.scores(SHARPNESS * state / max(np.linalg.norm(state), np.float32(1e-9)))
         scores[latest] = -SHARPNESS
         return scores
+
+
+def _of_unit_length(rows: np.ndarray) -> np.ndarray:
+    rows = rows.copy()
+    rows[:, :-1] /= np.linalg.norm(rows[:, :-1], axis=1, keepdims=True)
+    return rows

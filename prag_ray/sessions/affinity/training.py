@@ -26,9 +26,13 @@ class AffinityTraining:
         self._steps = 0
 
     @property
-    def arrays(self) -> dict[str, np.ndarray]:
+    def weights(self) -> dict[str, Tensor]:
         """`items` has each vector, then its bias. `places` are log weights, from the newest."""
-        return {"items": self._items.numpy(), "places": self._places.detach().numpy()}
+        return {"items": self._items, "places": self._places}
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: weight.detach().numpy() for name, weight in self.weights.items()}
 
     def fit(self, log: Sessions, epochs: int, rate: float = RATE) -> None:
         backwards = Sessions.of(log.lengths()[::-1], log.items[::-1])

@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from prag_ray.data.storage.mapped import map_arrays
+from prag_ray.learn.scores import Scores
 from prag_ray.sessions.config import GruConfig
 from prag_ray.sessions.scorers.scorer import Basis
 from prag_ray.sessions.scorers.table import Table
@@ -12,16 +14,15 @@ WEIGHTS = "gru4rec.safetensors"
 
 class GruScorer:
     def __init__(self, basis: Basis, config: GruConfig) -> None:
-        weights = (basis.weights / WEIGHTS).read_arrays()
-        self._table = Table(weights["items"], basis.counts)
-        self.embeddings = self._table.vectors
+        weights = map_arrays(basis.weights / WEIGHTS)
+        self.table = Table(lambda: weights["items"], basis, "gru4rec")
         self._cell = [
             weights[f"cell.{k}_{side}"] for side in ("ih", "hh") for k in ("weight", "bias")
         ]
 
-    def scores(self, session: np.ndarray) -> np.ndarray:
+    def scores(self, session: np.ndarray) -> Scores:
         """Each item's score, before the ELU, which would tie the worst of them."""
-        return self._table.scores(_state(self.embeddings[session], *self._cell))
+        return self.table.scores(_state(self.table.vectors[session], *self._cell))
 
 
 fit = GruScorer

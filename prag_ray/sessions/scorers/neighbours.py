@@ -5,8 +5,10 @@ from numba import njit
 from scipy import sparse
 
 from prag_ray.data.events.sessions import Sessions
+from prag_ray.learn.index import IN_MEMORY, Index
+from prag_ray.learn.scores import slots
+from prag_ray.learn.top import first_highest
 from prag_ray.sessions.config import NeighboursConfig
-from prag_ray.sessions.ranking import highest
 
 #: In `wknn`, a weight falls to 1/e over this many steps of the current session,
 HISTORY_STEPS = 3.0
@@ -19,14 +21,13 @@ AGE = 1.0
 class Neighbours:
     """Sessions are numbered from the oldest, and the newer of two equal neighbours is kept."""
 
-    def __init__(self, log: Sessions, items: int) -> None:
-        self._log = log
-        holds = sparse.csr_matrix(
-            (np.ones(len(log.items), bool), (log.owners(), log.items)), (len(log), items)
-        )
-        held = holds.tocsc()
+    def __init__(self, log: Sessions, items: int, index: Index = IN_MEMORY) -> None:
+        def build() -> dict[str, sparse.csr_matrix]:
+            return {"holds": (holds := log.sets(items)), "held": holds.T.tocsr()}
+
+        holds, held = map(index.get("neighbours", build).__getitem__, ("holds", "held"))
         self._sets, self._postings = (holds.indptr, holds.indices), (held.indptr, held.indices)
-        self._slots = np.full(items, -1, np.int32)  # scratch, which each call leaves as it was
+        self._log, self._slots = log, slots(items)
         self.sessions_with = np.diff(held.indptr)
 
     def sknn(self, session: np.ndarray, config: NeighboursConfig) -> tuple[np.ndarray, np.ndarray]:
@@ -70,23 +71,6 @@ def _newest(
 
 
 @njit(cache=True)
-def _nearest(similarity: np.ndarray, count: int) -> np.ndarray:
-    """The places of the `count` highest, in their order. The first of equal ones are kept."""
-    if len(similarity) <= count:
-        return np.arange(len(similarity))
-    floor = highest(similarity, count)
-    kept, size, ties = np.empty(count, np.int64), 0, count
-    for value in similarity:
-        ties -= value > floor
-    for place, value in enumerate(similarity):
-        if value > floor or (value == floor and ties > 0):
-            ties -= value == floor
-            kept[size] = place
-            size += 1
-    return kept
-
-
-@njit(cache=True)
 def _summed(
     items: np.ndarray, votes: np.ndarray, slots: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +103,7 @@ def _sknn(
     similarity, total = shared, 0
     for n, other in enumerate(found):  # squared, so that equal ratios tie exactly
         similarity[n] = shared[n] ** 2 / (len(own) * (starts[other + 1] - starts[other]))
-    kept = _nearest(similarity, count)
+    kept = first_highest(similarity, count)
     for n in kept:
         similarity[n] = np.sqrt(similarity[n])
         total += starts[found[n] + 1] - starts[found[n]]
@@ -150,7 +134,7 @@ def _wknn(
     found, shared, match = _newest(own, weights, posting_starts, postings, sample)
     similarity = shared / np.sqrt(len(own) * (set_starts[found + 1] - set_starts[found]))
     similarity *= np.exp((found / (len(starts) - 1) - 1) / AGE)
-    kept = _nearest(similarity, count)
+    kept = first_highest(similarity, count)
     total = (starts[found[kept] + 1] - starts[found[kept]]).sum()
     items, votes, size = np.empty(total, np.int64), np.empty(total), 0
     for n in kept:
