@@ -1,4 +1,4 @@
-"""Reviews and pairs with a shop's skew, and one-layer models with random weights."""
+"""Reviews, pairs and events with a shop's skew, and one-layer models with random weights."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from prag_ray.workspace.settings import Settings
 
 TOP_ITEM, TOP_USER = 0.1, 0.01  # their shares of the reviews
 WIDTH = 64
+SHELF = 50  # items
 
 
 def skewed(rng: np.random.Generator, size: int, among: int, top: float) -> np.ndarray:
@@ -45,6 +46,25 @@ def write_reviews(size: int, file: Path) -> None:
             said += sentence
         texts.append(" ".join(said))
     pq.write_table(pa.table(pairs(size, size, 1) | {"rating": ratings, "text": texts}), file)
+
+
+def write_events(size: int, items: int, file: Path) -> None:
+    """A session of about five events keeps to a shelf of 50 items, with a fifth of them strays.
+
+    Half the shelves and strays are drawn by a Zipf law, and half evenly.
+    """
+    rng = np.random.default_rng(0)
+
+    def drawn(count: int, among: int) -> np.ndarray:
+        even = rng.integers(among, size=count)
+        return np.where(rng.random(count) < 0.5, skewed(rng, count, among, 0.002), even)
+
+    lengths = 1 + rng.geometric(0.25, size // 4)
+    sessions = np.repeat(np.arange(len(lengths)), lengths)[:size]
+    shelved = drawn(len(lengths), items // SHELF)[sessions] * SHELF + rng.integers(SHELF, size=size)
+    seen = np.where(rng.random(size) < 0.2, drawn(size, items), shelved)
+    times = (1.7e9 + np.arange(size) * 3e7 / size).astype("datetime64[s]")
+    pq.write_table(pa.table({"session": sessions, "item": seen, "time": times}), file)
 
 
 def tiny_models(folder: Path) -> dict[str, object]:

@@ -9,8 +9,8 @@ from prag_ray.data.storage.location import Location
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.training import Build, Course
 from prag_ray.sessions.config import GruConfig
-from prag_ray.sessions.gru.training import SQUARES, GruTraining
-from prag_ray.sessions.warm import Start
+from prag_ray.sessions.gru.training import GruTraining
+from prag_ray.sessions.warm import SQUARES, Start
 from prag_ray.stages.warm_start import UNTIL, last_recommender, start_from
 from prag_ray.workspace.recommender import FITTED_ON
 from prag_ray.workspace.snapshot import Snapshot

@@ -18,7 +18,7 @@ class Stage(NamedTuple):
     #: Raised when the code is corrected, so that the next run makes the stage again. Until then
     #: its old result stays usable. It is not raised for weights that would only train better.
     version: int = 1
-    after: tuple[str, ...] = ()  # stages that it waits for in a run, to find their wordings stored
+    after: tuple[str, ...] = ()  # stages that it waits for in a run, without reading them
 
     def needed(self, settings: Settings) -> tuple[str, ...]:
         return tuple(s for s in self.needs if s != "points" or settings.explain.by_points)
@@ -59,7 +59,7 @@ STAGES = {
         ("explain", *WORDING),
         ("reader",),
         "explain",
-        after=("summaries",),
+        after=("summaries",),  # to find their wordings stored
     ),
     "gru4rec": Stage(("events",), ("gru4rec",)),
     "affinity": Stage(("events",), ("ranker.epochs", "gru4rec.warm")),
@@ -68,7 +68,10 @@ STAGES = {
         ("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker"), ("affinity",)
     ),
     "refit": Stage(("events",), ("gru4rec",)),
-    "baskets": Stage(("events",), ("baskets", "ranker.history", "ranker.target")),
+    # Both at once would take a laptop's cores before GRU4Rec, which is the longest, has one.
+    "baskets": Stage(
+        ("events",), ("baskets", "ranker.history", "ranker.target"), after=("affinity",)
+    ),
     "index": Stage(("events",), uses=("ranker", "refit")),
     "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
     "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),

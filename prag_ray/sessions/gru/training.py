@@ -24,9 +24,7 @@ from prag_ray.sessions.gru.lanes import IDLE, in_stretches, timetable
 from prag_ray.sessions.gru.network import Gru4Rec
 from prag_ray.sessions.gru.steps import Batch, CpuSteps, Steps
 from prag_ray.sessions.scorers.gru4rec import WEIGHTS
-from prag_ray.sessions.warm import Start
-
-SQUARES = "squares.safetensors"  # Adagrad's, without which a training cannot go on
+from prag_ray.sessions.warm import SQUARES, Start
 
 
 class GruTraining:
