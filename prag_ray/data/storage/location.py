@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 import uuid
@@ -10,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import numpy as np
 import pyarrow as pa
@@ -19,8 +20,11 @@ import pyarrow.parquet as pq
 import safetensors.numpy
 
 from prag_ray.data.storage.cache import cached
+from prag_ray.data.storage.filesystems import open_filesystem
 from prag_ray.data.storage.hashes import digest
 from prag_ray.errors import Damaged, UserError
+
+REQUEST_BYTES = 2**23  # read from an object store at once
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,8 @@ class Location:
 
     fs: pafs.FileSystem = field(compare=False)
     path: str
-    scheme: str = field(default="", compare=False)
+    origin: str = field(default="", compare=False, repr=False)  # a URI up to its path
+    bucket: str = field(default="", compare=False, repr=False)  # the start of `path` that it names
     options: str = field(default="", compare=False, repr=False)  # a URI's query
 
     @classmethod
@@ -37,23 +42,32 @@ class Location:
         if "://" not in str(uri):
             return cls(pafs.LocalFileSystem(), Path(uri).expanduser().absolute().as_posix())
         try:
-            fs, path = pafs.FileSystem.from_uri(str(uri))
+            fs, path = open_filesystem(str(uri))
         except (pa.ArrowException, OSError) as error:
             raise UserError(f"{uri}: {error}. Give a path or an object store's URI.") from None
-        parts = urlsplit(str(uri))
-        return cls(fs, path.rstrip("/"), parts.scheme, parts.query)
+        parts, path = urlsplit(str(uri)), path.rstrip("/")
+        bucket = path.removesuffix(unquote(parts.path).strip("/")).rstrip("/")
+        return cls(fs, path, f"{parts.scheme}://{parts.netloc}", bucket, parts.query)
 
     def __truediv__(self, name: str) -> "Location":
         return replace(self, path=f"{self.path}/{name}")
 
     def __str__(self) -> str:
-        return self.path if self.is_local else f"{self.scheme}://{self.path}"
+        """Without a password or a query."""
+        if self.is_local:
+            return self.path
+        return re.sub(r"//[^@]*:.*@", "//", self.origin) + self._inside
 
     @property
     def uri(self) -> str:
         """What `of` takes to give this again."""
         query = f"?{self.options}" if self.options else ""
-        return self.path if self.is_local else f"{self.scheme}://{quote(self.path)}{query}"
+        return self.path if self.is_local else f"{self.origin}{quote(self._inside)}{query}"
+
+    @property
+    def _inside(self) -> str:
+        """The path as a URI has it."""
+        return f"/{self.path.removeprefix(self.bucket).lstrip('/')}".rstrip("/")
 
     @property
     def name(self) -> str:
@@ -121,7 +135,8 @@ class Location:
             self.fs.delete_dir(self.path)
 
     def reader(self, compression: str | None = None) -> pa.NativeFile:
-        return self.fs.open_input_stream(self.path, compression=compression)
+        buffer = None if self.is_local else REQUEST_BYTES
+        return self.fs.open_input_stream(self.path, compression, buffer)
 
     @contextmanager
     def writer(self) -> Iterator[pa.NativeFile]:
