@@ -1,5 +1,6 @@
 """Feeds texts to a network in batches of like length. It needs nothing but torch."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -15,6 +16,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CHUNK = 4096  # texts that are tokenised, and sorted, together
+
+_NO_MEMORY = re.compile("out of memory|_ALLOC_FAILED")  # torch's words, and cuBLAS's
 
 #: One text's `input_ids`, and whatever else its tokenizer gives for each token.
 Tokens = Mapping[str, Sequence[int]]
@@ -38,7 +41,7 @@ def by_length(
         try:
             results.update(zip(batch, run([inputs[i] for i in batch]), strict=True))
         except RuntimeError as error:
-            if "out of memory" not in str(error) or len(batch) == 1:
+            if not _NO_MEMORY.search(str(error)) or len(batch) == 1:
                 raise
             batch_tokens = len(batch) // 2 * longest
     return [results[i] for i in range(len(inputs))]

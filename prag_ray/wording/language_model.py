@@ -1,6 +1,8 @@
 """A seq2seq or chat model with its tokenizer and adapter, behind one interface."""
 
+import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -93,27 +95,40 @@ class LanguageModel:
         ]
 
     def generate(
-        self, model: Any, prompts: list[list[int]], **options: Any
+        self,
+        model: Any,
+        prompts: list[list[int]],
+        num_beams: int = 1,
+        logits_processor: Sequence[Any] = (),
+        **options: Any,
     ) -> list[tuple[list[int], float]]:
-        """Each answer, and its −log p."""
+        """Each answer, and its −log p, which is NaN after a beam search."""
         batch = self.tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(model.device)
         defaults = {
-            "num_beams": 1,
+            "num_beams": num_beams,
             "do_sample": False,
             "no_repeat_ngram_size": 0,  # it corrupts copied phrases
             "min_new_tokens": self.config.min_tokens,
             "max_new_tokens": self.config.max_tokens,
             "pad_token_id": self.tokenizer.pad_token_id,
         }
-        out = model.generate(
-            **batch, **defaults | options, output_scores=True, return_dict_in_generate=True
+        steps = []
+
+        def note(_: Tensor, scores: Tensor) -> Tensor:
+            """Keeping every step's scores instead would take most of a GPU's memory."""
+            steps.append(-scores.log_softmax(1).amax(1))
+            return scores
+
+        processors = transformers.LogitsProcessorList([*logits_processor, note])
+        written = model.generate(
+            **batch, **defaults | options, logits_processor=processors, return_dict_in_generate=True
         )
-        tokens = out.sequences[:, batch.input_ids.shape[1] if self.is_chat else 1 :]
-        chances = model.compute_transition_scores(
-            out.sequences, out.scores, out.get("beam_indices"), normalize_logits=True
-        )
+        tokens = written.sequences[:, batch.input_ids.shape[1] if self.is_chat else 1 :]
+        if num_beams > 1:
+            return [(answer, math.nan) for answer in tokens.tolist()]
         ends = torch.isin(tokens, torch.tensor(model.generation_config.eos_token_id).to(tokens))
-        surprise = -chances.masked_fill(ends.cumsum(1) > ends, 0).sum(1)
+        each = torch.stack(steps[: tokens.shape[1]], 1)
+        surprise = each.masked_fill(ends.cumsum(1) > ends, 0).sum(1)
         return list(zip(tokens.tolist(), surprise.tolist(), strict=True))
 
     def decode(self, answers: list[list[int]]) -> list[str]:
@@ -133,6 +148,7 @@ class LanguageModel:
                 attention_mask=mask,
                 position_ids=(mask.cumsum(1) - 1).clamp(min=0),
                 use_cache=False,
+                logits_to_keep=labels.shape[1],
             ).logits[:, -labels.shape[1] :]
         else:
             shifted = model.prepare_decoder_input_ids_from_labels(labels)

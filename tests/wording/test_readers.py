@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 import torch
 
@@ -7,6 +9,7 @@ from prag_ray.learn.loop import Loop
 from prag_ray.wording.config import ReaderConfig, TuningConfig
 from prag_ray.wording.language_model import LanguageModel, starting_adapter
 from prag_ray.wording.readers.choice import READERS, open_reader
+from prag_ray.wording.readers.native import NativeReader
 from prag_ray.wording.readers.reader import DECLINE, doubt, prompt
 from prag_ray.wording.tuning.drafts import draft
 from prag_ray.wording.tuning.examples import Example
@@ -66,6 +69,33 @@ def test_a_reader_takes_no_prompts_and_odd_ones(reader):
     odd = ["", "好 " * 5, "long " * 5000]
     assert [answer.surprise >= 0 for answer in reader.answer(odd)] == [True] * 3
     assert all(0 <= chance <= 1 for chance in doubt(reader, odd))
+
+
+def test_an_answer_does_not_keep_every_steps_scores(plain):
+    def watch(_, scores):
+        alive.append(sum(each() is not None for each in seen))
+        seen.append(weakref.ref(scores))
+        return scores
+
+    language, seen, alive = LanguageModel(SMALL, None), [], []
+    prompts, limits = language.prompt_tokens(PROMPTS), {"min_new_tokens": 9, "max_new_tokens": 9}
+    language.generate(plain[1], prompts, logits_processor=[watch], **limits)
+    assert len(alive) == 9 and max(alive) <= 1
+
+
+def test_a_reader_that_runs_out_of_memory_gives_the_same(plain, monkeypatch):
+    def cramped(_, inputs):
+        if len(inputs[0]) > 1:
+            refused.append(True)
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    monkeypatch.setattr(LanguageModel, "load", lambda *_: plain[1])
+    reader, refused = NativeReader(LanguageModel(SMALL, None), "cpu", 1), []
+    texts, doubts = [answer.text for answer in reader.answer(PROMPTS)], doubt(reader, PROMPTS)
+    with plain[1].lm_head.register_forward_pre_hook(cramped):
+        assert [answer.text for answer in reader.answer(PROMPTS)] == texts
+        assert doubt(reader, PROMPTS) == pytest.approx(doubts, rel=0.01)
+    assert len(refused) == 2
 
 
 def test_the_default_reader_rewrites_reasons_and_doubts_the_rest():
