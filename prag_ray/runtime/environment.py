@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 #: For the driver and for every worker. A value that the user has set wins.
 SHARED = {
@@ -10,6 +12,7 @@ SHARED = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_ARTIFACT_UPLOAD_DOWNLOAD_TIMEOUT": "900",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -30,6 +33,7 @@ ONE_LOOP = {
 PROXY_HOOK = {"RAY_SERVE_HTTP_PROXY_CALLBACK_IMPORT_PATH": "prag_ray.serve.proxy.middleware"}
 #: Held by whoever swaps HOME, or needs it to stay as it is.
 REAL_HOME = threading.Lock()
+_TRANSFER = threading.Lock()
 
 
 def set_defaults() -> None:
@@ -45,3 +49,21 @@ def set_defaults() -> None:
 def shared() -> dict[str, str]:
     """`SHARED` as this process has it."""
     return {name: os.environ[name] for name in SHARED}
+
+
+@contextmanager
+def transferring() -> Iterator[None]:
+    """Gives an MLflow server time to pass a large file to or from its store.
+
+    MLflow applies its timeout for artifacts only to clouds. A server gets that of any request.
+    """
+    name = "MLFLOW_HTTP_REQUEST_TIMEOUT"
+    with _TRANSFER:
+        usual = os.environ[name]
+        os.environ[name] = max(
+            usual, os.environ["MLFLOW_ARTIFACT_UPLOAD_DOWNLOAD_TIMEOUT"], key=int
+        )
+        try:
+            yield
+        finally:
+            os.environ[name] = usual

@@ -14,6 +14,7 @@ from prag_ray.data.storage.cache import cached
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError, cause
+from prag_ray.runtime.environment import transferring
 from prag_ray.runtime.own_store import artifacts_of
 from prag_ray.runtime.run import Run
 from prag_ray.workspace.ranges import latest_range
@@ -21,6 +22,7 @@ from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 SCHEME = "models:/"
+LOADER = "prag_ray.pyfunc"  # registered versions name it, so it stays
 
 _UNREAD = {
     *("passages", "held_out", "mentions", "left_out", "rejected", "rejected_events", "events"),
@@ -52,6 +54,7 @@ def register(run: Run, wanted: Registration) -> None:
             [Snapshot.complete(run.workspace, model=m).version for m in sorted(models)]
         ),
         "reviews": models.get("explainer", {}).get("stages", {}).get("ingest", ""),
+        "loader": LOADER,
     }
     if decided := run.snapshot.decided:
         tags["decisions"] = decided
@@ -62,7 +65,11 @@ def register(run: Run, wanted: Registration) -> None:
         if not (version := _latest(client, wanted.name)) or version.tags != version.tags | tags:
             with tempfile.TemporaryDirectory() as folder:
                 _bundle(run, Location.of(folder))
-                client.log_artifacts(run_id, folder, "model")
+                _describe(
+                    Path(folder), run_id, "recommend" if "recommender" in models else "explain"
+                )
+                with transferring():
+                    client.log_artifacts(run_id, folder, "model")
             source = f"{client.get_run(run_id).info.artifact_uri}/model"
             version = client.create_model_version(wanted.name, source, run_id, tags)
         if wanted.alias:
@@ -100,6 +107,7 @@ def fetch(uri: str, tracking_uri: str) -> tuple[str, Path, tuple[Location, ...]]
         elif not (version := _latest(client, name)):
             raise LookupError("no such model")
 
+        @transferring()
         def download(folder: Path) -> None:
             mlflow.artifacts.download_artifacts(
                 artifacts_of(tracking_uri, version.source),
@@ -143,7 +151,7 @@ def holding(run: Run, homes: set[str], id_hashes: np.ndarray) -> list[str]:
         client, _ = run.tracker.started()
         for version in client.search_model_versions():
             if version.tags.get("workspace") in homes and version.tags["reviews"]:
-                with tempfile.TemporaryDirectory() as folder:
+                with tempfile.TemporaryDirectory() as folder, transferring():
                     file = mlflow.artifacts.download_artifacts(
                         f"{version.source}/stages/ingest/{version.tags['reviews']}/lookup.safetensors",
                         dst_path=folder,
@@ -159,6 +167,15 @@ def holding(run: Run, homes: set[str], id_hashes: np.ndarray) -> list[str]:
 def _latest(client: Any, name: str) -> Any:
     found = client.search_model_versions(f"name = '{name}'", 1, ["version_number DESC"])
     return found[0] if found else None
+
+
+def _describe(folder: Path, run_id: str, method: str) -> None:
+    """Writes `MLmodel`. `method` is the one that `predict` calls unless it is told another."""
+    from mlflow import models, pyfunc, types
+
+    params = types.ParamSchema([types.ParamSpec("method", "string", method)])
+    model = models.Model("model", run_id, signature=models.ModelSignature(params=params))
+    pyfunc.add_to_model(model, LOADER).save(folder / "MLmodel")
 
 
 def _bundle(run: Run, out: Location) -> None:
