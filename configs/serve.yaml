@@ -9,21 +9,19 @@ applications:
     import_path: prag_ray.serve.app:build
     args:
       model: s3://YOUR-BUCKET/ws  # or models:/NAME@ALIAS
+      reserve_cpus: true
       settings:
         serve.threads: 2
     runtime_env:
       env_vars:  # one event loop in each replica, which is quicker
         RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD: "0"
         RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP: "0"
-    deployments:
+    deployments:  # ray_actor_options here would replace all of the code's, serve.gpus too
       - name: gateway
         num_replicas: 2
-        ray_actor_options: {num_cpus: 1}
       - name: recommender
         num_replicas: auto
         autoscaling_config: {min_replicas: 2, max_replicas: 16, target_ongoing_requests: 4}
-        ray_actor_options: {num_cpus: 1}
       - name: explainer
         num_replicas: auto
         autoscaling_config: {min_replicas: 1, max_replicas: 16, target_ongoing_requests: 4}
-        ray_actor_options: {num_cpus: 2}

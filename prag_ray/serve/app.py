@@ -32,26 +32,33 @@ class Arguments(BaseModel):
 
     model: str
     settings: dict[str, Any] = {}
+    reserve_cpus: bool = False
 
 
 def build(arguments: Arguments) -> serve.Application:
     """A config file binds any address by default, so here the key is required."""
     if not (key := api_key()):
         raise UserError("PRAG_API_KEY is not set. Set it on the head node, to a long secret.")
-    return application(Origin.of(arguments.model, None, arguments.settings), key)
+    origin = Origin.of(arguments.model, None, arguments.settings)
+    return application(origin, key, arguments.reserve_cpus)
 
 
 def api_key() -> str | None:
     return os.environ.get("PRAG_API_KEY", "").strip() or None
 
 
-def application(origin: Origin, key: str | None) -> serve.Application:
-    """Both deployments exist for any model, as a later commit may bring what it lacks."""
+def application(origin: Origin, key: str | None, reserve_cpus: bool = False) -> serve.Application:
+    """Both deployments exist for any model, as a later commit may bring what it lacks.
+
+    Replicas that reserve no CPU fit any machine, but never make a cluster grow.
+    """
     config = origin.latest().settings.serve
 
-    def deployment(name: str, body: type, requests: int, gpus: float = 0, **options: Any) -> Any:
-        variables = shared() | {"OMP_NUM_THREADS": "1"}
-        actor = {"num_cpus": 0, "num_gpus": gpus, "runtime_env": {"env_vars": variables}}
+    def deployment(
+        name: str, body: type, requests: int, threads: int = 1, gpus: float = 0, **options: Any
+    ) -> Any:
+        variables, cpus = shared() | {"OMP_NUM_THREADS": "1"}, threads if reserve_cpus else 0
+        actor = {"num_cpus": cpus, "num_gpus": gpus, "runtime_env": {"env_vars": variables}}
         options |= COMMON | {"max_ongoing_requests": requests, "ray_actor_options": actor}
         return serve.deployment(body, name=name, **options)
 
@@ -61,6 +68,7 @@ def application(origin: Origin, key: str | None) -> serve.Application:
         "explainer",
         Explaining,
         places,
+        threads=config.threads,
         gpus=config.gpus,
         num_replicas=config.explainers,
     )
