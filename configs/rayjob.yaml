@@ -12,6 +12,7 @@ spec:
   shutdownAfterJobFinishes: true
   rayClusterSpec:
     rayVersion: 2.61.0
+    authOptions: {mode: token}  # KubeRay makes the token, and gives it to every pod
     enableInTreeAutoscaling: true
     autoscalerOptions: {version: v2}
     headGroupSpec:
