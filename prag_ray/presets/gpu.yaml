@@ -1,4 +1,5 @@
 # Two actors share a GPU, so that one computes while the other reads and writes.
+# benchmarks/reader_memory.py gives the memory of the reader's batch, which must fit half an L4.
 compute:
   device: cuda
   gpu_share: 0.5
