@@ -59,9 +59,7 @@ def main(device: str = "cuda") -> None:
 
     def ours(model: Any, read: Any, inputs: list[Any], budget: int) -> None:
         def answer(rows: list[list[int]]) -> list[list[int]]:
-            return write(
-                model, tokenizer.pad({"input_ids": rows}, return_tensors="pt"), output_scores=True
-            )
+            return write(model, tokenizer.pad({"input_ids": rows}, return_tensors="pt"))
 
         if read:
             through(model, tokenizer, inputs, read, budget)

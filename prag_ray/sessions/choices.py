@@ -10,6 +10,9 @@ from prag_ray.sessions.ranker import MIN_SLATES, Examples, Ranker
 from prag_ray.sessions.ranking import CUTOFF, gains
 from prag_ray.sessions.trials import Arrays, joined
 
+#: Beyond so many rows, more slates teach more than longer ones, so wrong candidates are sampled.
+ROWS, LEAST_SHARE = 600_000, 0.2
+
 
 def choose(
     tuning: list[Arrays], jury: list[Arrays], config: RankerConfig, seed: int, threads: int
@@ -23,7 +26,8 @@ def choose(
     ranks: Arrays = {model: unseen[model] for model in MODELS if model in unseen}
     ranks |= {blend: blends.ranks(blend, unseen["z"], unseen["sweep"]) for blend in BLENDS}
     if np.count_nonzero(seen["size"]) >= MIN_SLATES:
-        ranker = Ranker.fit(examples(seen), FEATURES, config, seed, threads)
+        share = min(max(ROWS / len(seen["features"]), LEAST_SHARE), 1)
+        ranker = Ranker.fit(examples(seen), FEATURES, config, seed, threads, share)
         ranks["ranker"] = np.full(len(unseen["size"]), CUTOFF + 1)
         ranks["ranker"][unseen["size"] > 0] = _ranks(ranker, examples(unseen))
     return blends, ranker, {model: gains(r)["ndcg"].mean() for model, r in ranks.items()}

@@ -34,13 +34,26 @@ class Ranker:
 
     @classmethod
     def fit(
-        cls, examples: Examples, names: Sequence[str], config: RankerConfig, seed: int, threads: int
+        cls,
+        examples: Examples,
+        names: Sequence[str],
+        config: RankerConfig,
+        seed: int,
+        threads: int,
+        share: float = 1,
     ) -> "Ranker":
+        """It learns from the targets, and from that `share` of the other rows."""
         import lightgbm
 
+        if share < 1:
+            kept = examples.labels | (
+                np.random.default_rng(seed).random(len(examples.labels)) < share
+            )
+            sizes = np.add.reduceat(kept, np.cumsum(examples.sizes) - examples.sizes, dtype=int)
+            examples = Examples(examples.features[kept], sizes, examples.labels[kept])
         options = {
             "objective": "lambdarank",
-            "lambdarank_truncation_level": CUTOFF + 10,
+            "lambdarank_truncation_level": max(round((CUTOFF + 10) * share), 12),
             "num_leaves": config.leaves,
             "learning_rate": config.learning_rate,
             "min_data_in_leaf": 100,

@@ -46,13 +46,16 @@ def test_tuning_finds_a_planted_threshold():
     assert (blends.constant, blends.below, blends.threshold) == (0.2, 0.8, pytest.approx(-0.4))
 
 
-def test_the_ranker_learns_which_feature_marks_the_target():
+@pytest.mark.parametrize("share", [1, 0.6])
+def test_the_ranker_learns_which_feature_marks_the_target(share):
     features = np.random.default_rng(0).random((400, 10, 3), "f")
     places = features[:, :, 1].argmax(1)
     examples = Examples(
-        features[:300].reshape(-1, 3), np.full(300, 10), np.eye(10)[places[:300]].ravel()
+        features[:300].reshape(-1, 3),
+        np.full(300, 10),
+        np.eye(10, dtype=bool)[places[:300]].ravel(),
     )
-    ranker = Ranker.fit(examples, "abc", RankerConfig(trees=30), seed=0, threads=1)
+    ranker = Ranker.fit(examples, "abc", RankerConfig(trees=30), seed=0, threads=1, share=share)
     firsts = [ranker.scores(slate).argmax() for slate in features[300:]]
     assert np.mean(firsts == places[300:]) > 0.8
 

@@ -71,10 +71,17 @@ def _rounded(vectors: np.ndarray) -> dict[str, np.ndarray]:
 @njit(cache=True, fastmath=True)
 def _product(state: np.ndarray, table: np.ndarray) -> np.ndarray:
     """`table` is `[blocks, units, _BLOCK]`, and is read from its start to its end."""
-    total = np.zeros((len(table), _BLOCK), np.float32)
+    total, whole = np.zeros((len(table), _BLOCK), np.float32), len(state) // 4 * 4
     for block in range(len(table)):
         sums = total[block]
-        for unit in range(len(state)):
+        for unit in range(0, whole, 4):  # four at once, as storing the sums costs as much as a row
+            a, b, c, d = state[unit], state[unit + 1], state[unit + 2], state[unit + 3]
+            rows = table[block, unit : unit + 4]
+            for item in range(_BLOCK):
+                sums[item] += (a * np.float32(rows[0, item]) + b * np.float32(rows[1, item])) + (
+                    c * np.float32(rows[2, item]) + d * np.float32(rows[3, item])
+                )
+        for unit in range(whole, len(state)):
             weight, row = state[unit], table[block, unit]
             for item in range(_BLOCK):
                 sums[item] += weight * np.float32(row[item])
