@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 SQUARES = "squares.safetensors"  # Adagrad's, without which GRU4Rec cannot go on
-REHEARSED = 1  # sessions that the weights have seen are read again, for each new one
+REHEARSED = 4  # sessions that the weights have seen are read again, for each new one
 LEAST = 0.05  # of the log is read, however little is new
 
 

@@ -93,9 +93,10 @@ MODELS = {
         ("ingest", "items", "embed", "retriever", "keywords", "marginal", "points"),
         uses=("topics", "reader", "summaries"),
     ),
-    # Which of these it needs depends on its log, if it has one.
+    # Which of these it needs depends on its log, if it has one. The next goes on from `gru4rec`.
     "recommender": Stage(
-        ("items",), uses=("events", "affinity", "ranker", "refit", "baskets", "index", "erased")
+        ("items",),
+        uses=("events", "gru4rec", "affinity", "ranker", "refit", "baskets", "index", "erased"),
     ),
 }
 #: What users see at the top of the workspace, and the stage that it is copied from.

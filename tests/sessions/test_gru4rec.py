@@ -97,8 +97,8 @@ def test_a_later_training_keeps_what_it_knew_under_new_codes(tmp_path):
     later = GruTraining(shifted, 10, CONFIG, 1, "cpu", Start(folder, 900, np.arange(-1, 9)))
     assert torch.equal(later.model.items[1:], first.model.items)
     assert torch.equal(later.steps.squares["items"][1:], first.steps.squares["items"])
-    assert list(later.epochs()) == [1, 2, 3]
-    assert later.finish(folder) == {"events": 600, "warm": True}
+    assert list(later.epochs()) == [1, 2]
+    assert later.finish(folder) == {"events": 1500, "warm": True}
 
 
 def test_a_new_item_gets_the_mean_of_its_company():

@@ -28,7 +28,7 @@ from prag_ray.sessions.warm import SQUARES, Start
 
 
 class GruTraining:
-    """After a `start`, half the epochs are spent on the sessions that it has not seen."""
+    """After a `start`, a fifth of the epochs are spent on its lesson. More would overfit that."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class GruTraining:
         if start:
             for file, tables in self._files().items():
                 start.fill(tables, file)
-            log, self._epochs = start.lesson(log), -(-config.epochs // 2)
+            log, self._epochs = start.lesson(log), -(-config.epochs // 5)
         self._figures = {"events": len(log.items), "warm": bool(start)}
 
         self._log = log = in_stretches(log, lanes)
