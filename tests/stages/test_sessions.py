@@ -18,6 +18,7 @@ from prag_ray.stages.gru4rec import gru_courses
 from prag_ray.stages.ingest.stage import ingest
 from prag_ray.stages.ranker import train_ranker
 from prag_ray.workspace.inputs import Given
+from prag_ray.workspace.inventory import take_inventory
 from prag_ray.workspace.recommender import StoredRecommender
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
@@ -186,4 +187,5 @@ def test_a_large_catalogue_is_listed_as_a_small_one_and_from_a_mapped_index(copy
         (index := Index(snapshot.folder("index"), writing=True)).clear()
         StoredRecommender.of(snapshot).indexed(index).load()
         assert index._replace(writing=False).keeps("gru4rec-nearest")
+        take_inventory(index.folder)
         assert lists(prag_ray.load(copy)) == expected
