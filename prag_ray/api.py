@@ -63,6 +63,7 @@ def run(
 def update(
     workspace: PathLike,
     *,
+    reviews: Table | None = None,
     items: Table | None = None,
     add: Table | None = None,
     remove: Table | None = None,
@@ -72,24 +73,31 @@ def update(
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """What `prag update` does. Returns the counts of the catalogue, if one was given."""
+    """What `prag update` does. Returns the catalogue's counts, and an export's under `reviews`."""
     from prag_ray.workspace.restocking import restock
     from prag_ray.workspace.workspace import Workspace
 
-    asked, counts = (str(config) if config else None, dict(settings or {})), {}
-    with _sources(columns, encoding, items=items, add=add, remove=remove) as (catalogue, *others):
-        if not catalogue and not any(others):
-            raise UserError("Nothing to do. Give --items FILE, --add FILE or --remove FILE.")
-        if catalogue:
-            shared = replace(catalogue, shared=any(others))
-            counts = restock(Workspace(workspace), shared, *asked, force)
-        if any(others):
+    asked, counts = (str(config) if config else None, dict(settings or {})), dict[str, Any]()
+    tables = {"items": items, "reviews": reviews, "add": add, "remove": remove}
+    with _sources(columns, encoding, **tables) as sources:
+        given = {name: source for name, source in zip(tables, sources, strict=True) if source}
+        if not given:
+            raise UserError("Nothing to do. Give --reviews, --items, --add or --remove a file.")
+        if len(given) > 1 and given.keys() != {"add", "remove"}:
+            given = {name: replace(source, shared=True) for name, source in given.items()}
+        if catalogue := given.pop("items", None):
+            counts = restock(Workspace(workspace), catalogue, *asked, force)
+        if given:
             with _forking("update"):
                 from prag_ray.runtime.run import Run
-                from prag_ray.stages.update import update
+                from prag_ray.stages.update import make_what_is_due, update_reviews
 
                 with Run.on(Workspace(workspace), *asked) as work:
-                    update(work, *(s and replace(s, shared=bool(catalogue)) for s in others))
+                    export, more, erase = map(given.get, ("reviews", "add", "remove"))
+                    if export or more or erase:
+                        found = update_reviews(work, export, more, erase, force)
+                        counts |= {"reviews": found} if export else {}
+                    make_what_is_due(work)
     return counts
 
 

@@ -297,6 +297,9 @@ def report(folder: Dir, config: ConfigName = None, changes: Changes = None) -> N
 @app.command()
 def update(
     folder: Dir,
+    reviews: Annotated[
+        str | None, Option(metavar="FILE", help="All of today's reviews, as a full export.")
+    ] = None,
     add: Annotated[str | None, Option(metavar="FILE", help="More reviews.")] = None,
     remove: Annotated[
         str | None, Option(metavar="FILE", help="What to erase, by review_id or user.")
@@ -305,17 +308,18 @@ def update(
         str | None,
         Option(metavar="FILE", help="The whole catalogue, with today's stock and prices."),
     ] = None,
-    force: Annotated[bool, Option("--force", help="Take a catalogue that has lost much.")] = False,
+    force: Annotated[bool, Option("--force", help="Take an export that has lost much.")] = False,
     columns: Columns = None,
     encoding: Encoding = "utf-8",
     config: ConfigName = None,
     changes: Changes = None,
 ) -> None:
-    """Change the catalogue, add reviews, or erase reviews or users, without retraining."""
+    """Take today's full exports, or add or erase reviews, without retraining."""
     from prag_ray import api
 
     counts = api.update(
         folder,
+        reviews=reviews,
         items=items,
         add=add,
         remove=remove,
@@ -327,7 +331,7 @@ def update(
     )
     for warning in counts.get("warnings", ()):
         print(f"warning: {warning}")
-    if counts:
+    if "listed" in counts:
         print(
             "{listed:,} products, {added:,} of them new; {unavailable:,} unavailable".format_map(
                 counts

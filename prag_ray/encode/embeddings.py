@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.reviews.digests import Digests, text_digests
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TRAIN
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.encoder import Encoder, unit
+from prag_ray.encode.fetched import FetchedMatrix
 
+_DIGESTS = "digests.safetensors"
 _PASSAGES = pa.schema(
     {
         "row": pa.int64(),
@@ -49,13 +52,21 @@ def encoded_apart(encoder: Encoder, texts: Sequence[str], parts: np.ndarray) -> 
 
 
 def write_piece(corpus: Corpus, piece: int, passages: pa.Table, out: Location) -> None:
-    """A review's vector is the normalised mean of its passages' vectors."""
+    """A review's vector is the normalised mean of its passages' vectors.
+
+    One that went unread is tried again in the next corpus.
+    """
     owners = passages["row"].to_numpy()
     (out / "passages" / shard_file(piece)).write_table(passages.filter(corpus.evidence[owners]))
     (out / "held_out" / shard_file(piece)).write_table(passages.filter(~corpus.evidence[owners]))
     firsts = owners.searchsorted(corpus.piece_rows(piece))
     reviews = unit(np.add.reduceat(vectors_of(passages), firsts)).astype(np.float16)
     (out / "matrices" / str(piece)).write_arrays({"reviews": reviews})
+    texts, wholes = text_digests(corpus, corpus.piece_rows(piece))
+    read = passages["end"].to_numpy()[firsts] > 0
+    (out / "matrices" / f"{piece}-digests").write_arrays(
+        {"texts": texts, "wholes": wholes, "fit": read}
+    )
 
 
 def join_matrices(corpus: Corpus, out: Location) -> None:
@@ -65,6 +76,9 @@ def join_matrices(corpus: Corpus, out: Location) -> None:
         for piece in range(corpus.pieces):
             yield (out / "matrices" / str(piece)).read_arrays()["reviews"]
 
+    hashed = [(out / "matrices" / f"{n}-digests").read_arrays() for n in range(corpus.pieces)]
+    digests = Digests.of(**{name: np.concatenate([h[name] for h in hashed]) for name in hashed[0]})
+    (out / _DIGESTS).write_arrays(digests._asdict())
     _write_matrix(out / "reviews.npy", len(corpus.item), blocks())
     for scope, mask in (("train", corpus.part == TRAIN), ("evidence", corpus.evidence)):
         means = _item_means(corpus, mask, blocks())
@@ -125,7 +139,15 @@ class Embeddings:
 
     @cached_property
     def reviews(self) -> np.ndarray:
-        return self._matrix("reviews")
+        """To be indexed by rows, as only those are fetched from an object store."""
+        if self._folder.is_local:
+            return self._matrix("reviews")
+        return cast(np.ndarray, FetchedMatrix(self._folder / "reviews.npy"))
+
+    @cached_property
+    def digests(self) -> Digests:
+        file = self._folder / _DIGESTS
+        return Digests(**file.read_arrays()) if file.exists() else Digests.read_from(self.corpus)
 
     def items(self, scope: str) -> np.ndarray:
         """Each item's mean review vector, over its `train` or its `evidence` reviews."""

@@ -51,7 +51,7 @@ class Encoder:
         distinct = list(places)
         if self._fast:
             tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(distinct)]
-            vectors = by_length(self._pool, tokens, list(map(len, tokens)), self._batch_tokens)
+            vectors = self._unpadded(tokens)
         elif _is_mean_pooled(self._model):
             model, most = self._model[0].auto_model.eval(), self._model.max_seq_length
             vectors = through(
@@ -62,10 +62,19 @@ class Encoder:
             vectors = by_length(self._stock, distinct, lengths, self._batch_tokens)
         return unit(np.array(vectors, np.float32))[[places[text] for text in texts]]
 
+    def _unpadded(self, tokens: list[list[int]]) -> list[np.ndarray]:
+        """Padding moves a vector's last bits. Without it, a stored one equals one made afresh."""
+        lengths, found = np.array(list(map(len, tokens))), dict[int, np.ndarray]()
+        for length in np.unique(lengths).tolist():
+            places = np.flatnonzero(lengths == length).tolist()
+            alike = [tokens[place] for place in places]
+            vectors = by_length(self._pool, alike, [length] * len(alike), self._batch_tokens)
+            found.update(zip(places, vectors, strict=True))
+        return [found[place] for place in range(len(tokens))]
+
     def _pool(self, tokens: list[list[int]]) -> list[np.ndarray]:
         assert self._fast
-        states = np.asarray(self._fast.forward_batch(tokens).last_hidden_state)
-        return [state[: len(ids)].mean(0) for state, ids in zip(states, tokens, strict=True)]
+        return list(np.asarray(self._fast.forward_batch(tokens).last_hidden_state).mean(1))
 
     def _stock(self, texts: list[str]) -> list[np.ndarray]:
         return list(self._model.encode(texts, batch_size=len(texts), show_progress_bar=False))

@@ -13,12 +13,13 @@ from prag_ray.encode.embeddings import Embeddings, vector_column, vectors_of
 from prag_ray.evidence.citation import Citation
 from prag_ray.evidence.claims import NEIGHBOURS, Claims, Entails, Mention, nearness
 from prag_ray.evidence.config import PointsConfig
+from prag_ray.evidence.judgements import Judgements
 from prag_ray.evidence.languages import main_language
 from prag_ray.evidence.mentions.finder import UNCLEAR, Finder
 from prag_ray.evidence.mentions.tagger import meanings
 from prag_ray.evidence.mentions.verdicts import Clauses
 from prag_ray.evidence.points import SUPPORTERS
-from prag_ray.evidence.tables import LEFT_OUT, MENTIONS, POINTS, TALLIES, Tables
+from prag_ray.evidence.tables import JUDGEMENTS, LEFT_OUT, MENTIONS, POINTS, TALLIES, Tables
 from prag_ray.evidence.topics.model import NO_TOPIC
 
 PASTED = 150  # characters from which equal reviews are copies: people may share a sentence
@@ -48,9 +49,10 @@ class Grouper:
         keeps: Callable[[str, str], bool] = lambda item, quote: False,
     ) -> None:
         """`keeps` says which quotations must lead a point, as an editor has approved them."""
-        self._keeps = keeps
+        self._keeps, self.judgements = keeps, Judgements(entails)
         self._clauses, self._embeddings, self._corpus = clauses, embeddings, clauses.corpus
-        self._finder, self._claims, self._config = finder, Claims(config, entails), config
+        self._finder, self._config = finder, config
+        self._claims = Claims(config, self.judgements.chances)
         self._languages, self._oldest = languages, oldest
 
     def tables(self, shard: int, items: np.ndarray | None = None) -> Tables:
@@ -78,6 +80,7 @@ class Grouper:
             ),
             pa.Table.from_pylist(tables["tallies"], TALLIES),
             pa.Table.from_pylist(tables["left_out"], LEFT_OUT),
+            pa.Table.from_pylist(tables["judgements"], JUDGEMENTS),
         )
 
     def _item(
@@ -101,7 +104,7 @@ class Grouper:
             {"reason": reason, "counts": counts, "clauses": n}
             for (reason, counts), n in left_out.items()
         ]
-        return made
+        return made | {"judgements": self.judgements.used()}
 
     def _reviews(self, rows: np.ndarray) -> dict[int, _Review]:
         """A review that copies an earlier one does not count, under any author's name."""

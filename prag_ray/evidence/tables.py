@@ -1,13 +1,13 @@
 """The tables that the stage `points` writes for each shard, sorted by item."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.ids import UNKNOWN
-from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.evidence.citation import CITATION
 
@@ -50,6 +50,8 @@ TALLIES = pa.schema(
 LEFT_OUT = pa.schema(
     {"item": pa.int32(), "reason": pa.string(), "counts": pa.bool_(), "clauses": pa.int64()}
 )
+#: The NLI model's chance for each pair of claims that it was asked about, by their hash.
+JUDGEMENTS = pa.schema({"item": pa.int32(), "pair": pa.uint64(), "chance": pa.float32()})
 
 
 class Tables(NamedTuple):
@@ -57,34 +59,37 @@ class Tables(NamedTuple):
     points: pa.Table
     tallies: pa.Table
     left_out: pa.Table
+    judgements: pa.Table
 
     @classmethod
     def read(cls, folder: Location, shard: int) -> Self:
-        return cls(*((folder / name / shard_file(shard)).read_table() for name in cls._fields))
+        """Older points were stored without their judgements."""
+        *files, judged = (folder / name / shard_file(shard) for name in cls._fields)
+        judgements = judged.read_table() if judged.exists() else JUDGEMENTS.empty_table()
+        return cls._make([*(file.read_table() for file in files), judgements])
 
     def write(self, folder: Location, shard: int) -> None:
         for name, table in self._asdict().items():
             (folder / name / shard_file(shard)).write_table(table)
 
-    def with_untouched(self, old: "Tables", corpus: Corpus) -> "Tables":
-        """Adds the items that an update has left alone, under its codes."""
-        return Tables(
-            *(
-                pa.concat_tables([_untouched(before, corpus).cast(now.schema), now]).sort_by("item")
-                for before, now in zip(old, self, strict=True)
-            )
+    def with_untouched(
+        self, old: Sequence["Tables"], lineage: Lineage, items: np.ndarray
+    ) -> "Tables":
+        """Adds those items as the `old` tables have them, under today's codes."""
+        return Tables._make(
+            pa.concat_tables(
+                [now, *(_untouched(table, lineage, items).cast(now.schema) for table in before)]
+            ).sort_by("item")
+            for now, *before in zip(self, *old, strict=True)
         )
 
 
-def _untouched(table: pa.Table, corpus: Corpus) -> pa.Table:
-    lineage, named = corpus.lineage, pa.types.is_string(table["item"].type)
-    if named:
-        names = pc.unique(table["item"])
-        items = corpus.items.codes(names.to_pylist())[pc.index_in(table["item"], names).to_numpy()]
-    else:
-        items = lineage.items[table["item"].to_numpy()]
-        table = table.set_column(0, "item", pa.array(items))
-    table = table.filter((items != UNKNOWN) & ~np.isin(items, lineage.touched))
+def _untouched(table: pa.Table, lineage: Lineage, items: np.ndarray) -> pa.Table:
+    if pa.types.is_string(table["item"].type):
+        names = pa.array([lineage.new.items[item] for item in items.tolist()], pa.string())
+        return table.filter(pc.is_in(table["item"], names))
+    codes = lineage.items[table["item"].to_numpy()]
+    table = table.set_column(0, "item", pa.array(codes)).filter(np.isin(codes, items))
     if "authors" not in table.column_names:
         return table
     old = table["authors"].combine_chunks()

@@ -11,6 +11,7 @@ from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import Embeddings
+from prag_ray.learn.past import FRESH, Start
 from prag_ray.learn.weights import load_weights, save_weights
 from prag_ray.retrieve.config import KeywordConfig
 from prag_ray.retrieve.keyword_heads import DecoderHead, LinearHead
@@ -22,20 +23,31 @@ BATCH = 64
 
 
 class KeywordLesson:
-    """Recovers a review's top five tf-idf words from its vector."""
+    """Recovers a review's top five tf-idf words from its vector.
+
+    A head that goes on from its last weights keeps its vocabulary, and so the points' prompts.
+    """
 
     def __init__(
-        self, corpus: Corpus, embeddings: Embeddings, config: KeywordConfig, seed: int
+        self,
+        corpus: Corpus,
+        embeddings: Embeddings,
+        config: KeywordConfig,
+        seed: int,
+        start: Start = FRESH,
     ) -> None:
         def sample(split: int, size: int) -> np.ndarray:
-            rows = np.flatnonzero(corpus.part == split)
+            rows = np.setdiff1d(np.flatnonzero(corpus.part == split), start.past.spoiled)
             return np.sort(np.random.default_rng(seed).permutation(rows)[:size])
 
         def texts(rows: np.ndarray) -> Iterator[str]:
             return (readable(text) for text in corpus.texts(rows))
 
         train, valid = sample(TRAIN, config.max_reviews), sample(VALID, config.max_reviews // 8)
-        self._vocabulary = vocabulary = Vocabulary.fit(texts(train), config.vocabulary)
+        self._start, last = start, start.folder
+        self._vocabulary = vocabulary = (
+            Vocabulary.load(last) if last else Vocabulary.fit(texts(train), config.vocabulary)
+        )
         self._rows, self._vectors = np.concatenate([train, valid]), embeddings.reviews
         numbers = {word: number for number, word in enumerate(vocabulary.words)}
         self._labels = np.full((len(self._rows), KEYWORDS), -1)
@@ -46,7 +58,9 @@ class KeywordLesson:
         self.train, self.valid = usable[usable < len(train)], usable[usable >= len(train)]
 
         self._head: LinearHead | DecoderHead
-        if config.head == "gpt2":
+        if last:
+            self._head = _stored(last, config, self._vectors.shape[1], vocabulary)
+        elif config.head == "gpt2":
             self._head = DecoderHead.pretrained(self._vectors.shape[1], vocabulary.words, config)
         else:
             self._head = LinearHead(self._vectors.shape[1], len(vocabulary.words))
@@ -67,7 +81,7 @@ class KeywordLesson:
         save_weights(self._head, out / WEIGHTS)
         if isinstance(self._head, DecoderHead):
             (out / "decoder.json").write_json(self._head.layout)
-        return {"recall_at_5": self.recall()} if len(self.valid) else {}
+        return self._start.save(out) | ({"recall_at_5": self.recall()} if len(self.valid) else {})
 
     def recall(self) -> float:
         """The mean share of a validation review's keywords that the head names."""
@@ -85,19 +99,23 @@ class KeywordEstimator:
         self, folder: Location, config: KeywordConfig, dimensions: int, device: str = "cpu"
     ) -> None:
         self.vocabulary = Vocabulary.load(folder)
-        self._head: LinearHead | DecoderHead
-        if config.head == "gpt2":
-            self._head = DecoderHead(
-                dimensions, (folder / "decoder.json").read_json(), config.beams
-            )
-        else:
-            self._head = LinearHead(dimensions, len(self.vocabulary.words))
-        load_weights(self._head, folder / WEIGHTS)
-        self._head.to(device)
+        self._head = _stored(folder, config, dimensions, self.vocabulary).to(device)
 
     def estimate(self, vectors: np.ndarray) -> list[list[str]]:
         """Up to five words for each unit vector, likeliest first."""
         return [[self.vocabulary.words[n] for n in found] for found in _decode(self._head, vectors)]
+
+
+def _stored(
+    folder: Location, config: KeywordConfig, dimensions: int, vocabulary: Vocabulary
+) -> LinearHead | DecoderHead:
+    head = (
+        DecoderHead(dimensions, (folder / "decoder.json").read_json(), config.beams)
+        if config.head == "gpt2"
+        else LinearHead(dimensions, len(vocabulary.words))
+    )
+    load_weights(head, folder / WEIGHTS)
+    return head
 
 
 @torch.inference_mode()

@@ -3,14 +3,18 @@
 from typing import NamedTuple
 
 import numpy as np
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.learn.loop import VALID_EXAMPLES
+from prag_ray.learn.past import FRESH, Start
 from prag_ray.learn.weights import load_weights, save_weights
 from prag_ray.retrieve.config import IDS, RetrieverConfig
 from prag_ray.retrieve.histories import Histories
@@ -26,10 +30,23 @@ class Prediction(NamedTuple):
     adjustments: np.ndarray  # MLP(Q) · γ, whose sign is the paper's polarity
 
 
+def renumbered(folder: Location, lineage: Lineage) -> dict[str, np.ndarray]:
+    """A stored retriever's `IDS`, under the codes of a later corpus."""
+    ids = (folder / IDS).read_arrays()
+    for name, codes in (("users", lineage.users), ("items", lineage.items)):
+        numbers = np.zeros(len(getattr(lineage.new, name)) + 1, np.int64)
+        numbers[codes[codes != UNKNOWN]] = ids[name][:-1][codes != UNKNOWN]
+        ids[name] = numbers
+    return ids
+
+
 class RetrieverLesson:
     """The joint loss ‖Q − Φ(review)‖² + (r̂ − r)² of §4.5. Examples are review rows."""
 
-    def __init__(self, corpus: Corpus, embeddings: Embeddings, config: RetrieverConfig) -> None:
+    def __init__(
+        self, corpus: Corpus, embeddings: Embeddings, config: RetrieverConfig, start: Start = FRESH
+    ) -> None:
+        self._start = start
         self._histories = Histories(corpus, embeddings, config, "train")
         self._rating_weight = config.rating_weight
         self._sizes = np.array([self._histories.user_ids.max(), self._histories.item_ids.max()]) + 1
@@ -38,9 +55,23 @@ class RetrieverLesson:
         self._model = model
         self.model: nn.Module = model
         self.train = np.flatnonzero(corpus.part == TRAIN)
-        self.valid = np.flatnonzero(corpus.part == VALID)
-        if config.skip:
+        self.valid = np.setdiff1d(np.flatnonzero(corpus.part == VALID), start.past.spoiled)
+        if start.folder and start.lineage:
+            self._go_on(start.folder, start.lineage, config)
+        elif config.skip:
             model.start_from(self.batch(self.train[:: len(self.train) // 1024 + 1]))
+
+    def _go_on(self, folder: Location, lineage: Lineage, config: RetrieverConfig) -> None:
+        """Each id embedding follows its user or item, and a new one starts as the shared one."""
+        weights = safetensors.torch.load((folder / WEIGHTS).read_bytes())
+        old, histories = renumbered(folder, lineage), self._histories
+        factored = "items" if config.tie == "user" else "users"
+        for name, ids in (("users", histories.user_ids), ("items", histories.item_ids)):
+            was = np.zeros(ids.max() + 1, np.int64)
+            was[ids[ids > 0]] = old[name][ids > 0]
+            for table in (name, *["factors"] * (name == factored)):
+                weights[f"{table}.weight"] = weights[f"{table}.weight"][was]
+        self._model.load_state_dict(weights | {"trust": torch.ones(())})
 
     def batch(self, examples: np.ndarray) -> dict[str, Tensor]:
         histories, corpus = self._histories, self._histories.corpus
@@ -66,7 +97,7 @@ class RetrieverLesson:
         ids = {"users": histories.user_ids, "items": histories.item_ids, "sizes": self._sizes}
         ids["rating_unit"] = np.array([histories.rating_unit])
         (out / IDS).write_arrays(ids)
-        return {"trust": self._model.trust.item()}
+        return {"trust": self._model.trust.item()} | self._start.save(out)
 
     @torch.no_grad()
     def _calibrate(self) -> None:

@@ -4,7 +4,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from copy import copy
 from functools import partial
@@ -55,6 +55,7 @@ class Run:
         self._lock, self._stopping = threading.RLock(), threading.Event()
         self._thread, self._asked_for = threading.current_thread(), list[Any]()
         self._spent = Counter[str]()
+        self._only: Container[str] = STAGES
         self._cleanup.callback(self._display.close)
 
     @classmethod
@@ -65,6 +66,7 @@ class Run:
         """The workspace's one writer."""
         with workspace.writing(), (run := cls(workspace, config, changes))._tracked(results=True):
             yield run
+            workspace.release(run.settings)
             workspace.remember(run.settings)
             for stage, file in workspace.damaged.items():
                 mend = f"`prag {STAGES[stage].command}` makes it again"
@@ -114,6 +116,15 @@ class Run:
         trial.settings, trial._trial = settings, True
         with self.workspace.trial():
             yield trial
+
+    @contextmanager
+    def confined(self, *stages: str) -> Iterator[None]:
+        """All other stages stay as they stand, due or not."""
+        self._only = stages
+        try:
+            yield
+        finally:
+            self._only = STAGES
 
     @property
     def snapshot(self) -> Snapshot:
@@ -210,6 +221,8 @@ class Run:
     def begin(self, name: str, inputs: Any = None) -> Attempt | None:
         """None if the stage is up to date."""
         workspace = self.workspace
+        if name not in self._only:
+            return None
         with self._lock:
             self.check_wanted()
             self.require(*STAGES[name].needed(self.settings))

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.reviews.digests import text_digests
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device, EncoderConfig
 from prag_ray.encode.embeddings import Embeddings, embedded, join_matrices, write_piece
@@ -14,14 +16,17 @@ from prag_ray.encode.encoder import warm_encoder
 from prag_ray.runtime.quarantine import Quarantine
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
+from prag_ray.stages.wordings import carry_wordings
 from prag_ray.workspace.snapshot import Snapshot
 
 
-def embed(run: Run, earlier: Embeddings | None = None) -> None:
-    """In an update, the reviews that have `earlier` vectors keep them."""
+def embed(run: Run) -> None:
+    """A text that the earlier reviews had keeps its vectors, and its wordings."""
 
     def work(reads: Snapshot, out: Location) -> Counts:
         corpus, settings = reads.corpus, reads.settings
+        carry_wordings(run)
+        earlier = last.embeddings if (last := reads.earlier_with("embed")) else None
         worker = partial(_embedder, corpus, settings.encoder, earlier, out)
         reports = map_shards(
             run, "embed", worker, range(corpus.pieces), out, settings.compute.device
@@ -50,7 +55,8 @@ def _embedder(
     def work(piece: int) -> Counts:
         new, tables, aside = corpus.piece_rows(piece), [], np.zeros(0, int)
         if earlier:
-            table, new = corpus.lineage.carried(new, earlier.of)
+            lineage, texts = Lineage(earlier.corpus, corpus), text_digests(corpus, new)[0]
+            table, new = lineage.carried(new, texts, earlier.digests, earlier.of)
             tables.append(table)
         if len(new):
             places = Quarantine(out, piece).screen(

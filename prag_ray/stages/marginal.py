@@ -13,6 +13,7 @@ from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.strength import STRENGTHS, choose_strength, relevance_by_strength
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
+from prag_ray.workspace.carrying import keep_sample
 from prag_ray.workspace.explainer import StoredRetriever
 from prag_ray.workspace.snapshot import Snapshot
 
@@ -29,7 +30,7 @@ def _choose_strength(run: Run, reads: Snapshot, out: Location) -> Counts:
         "strength": UNTUNED_STRENGTH if config.strength == "auto" else config.strength
     }
     if config.strength == "auto":
-        valid = np.flatnonzero(reads.corpus.part == VALID)
+        valid = np.flatnonzero(reads.corpus.held_out(VALID))
         rows = np.sort(np.random.default_rng(seed).permutation(valid)[: config.tuning_pairs])
         worker = partial(_relevance, StoredRetriever.of(reads), config, seed, rows)
         shards, device = reads.corpus.shards_of(rows), reads.settings.compute.device
@@ -41,6 +42,10 @@ def _choose_strength(run: Run, reads: Snapshot, out: Location) -> Counts:
                 f"{s:g}": r for s, r in zip(STRENGTHS, relevance.tolist(), strict=True)
             }
     (out / "strength.json").write_json(counts["strength"])
+    if "drift" in run.workspace.stages["retriever"]["counts"] and (
+        earlier := reads.earlier_with("marginal")
+    ):
+        keep_sample(earlier, reads, out)
     return counts
 
 

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.config import Device
 from prag_ray.encode.embeddings import Embeddings
@@ -36,16 +37,18 @@ class _Task:
     batch_tokens: int
     oldest: datetime | None
     record: Record
-    earlier: Location | None
+    earlier: Snapshot | None
+    same_topics: bool
     out: Location
 
 
-def find_points(run: Run, earlier: Location | None = None) -> None:
-    """In an update, only the items that have changed since `earlier` are grouped again."""
+def find_points(run: Run) -> None:
+    """Earlier judgements are reused, and so are the points of an item that has not changed."""
 
     def work(reads: Snapshot, out: Location) -> Counts:
         settings, corpus, topics = reads.settings, reads.corpus, reads.folder("topics")
         oldest = _oldest(run, corpus, settings.points.max_age_days)
+        earlier = reads.earlier_with("points", "topics")
         task = _Task(
             reads.clauses,
             reads.embeddings,
@@ -55,7 +58,8 @@ def find_points(run: Run, earlier: Location | None = None) -> None:
             settings.check.batch_tokens,
             oldest,
             reads.record,
-            None if oldest else earlier,  # as any item's reviews may have grown too old
+            earlier,
+            bool(earlier and Finder.is_same(earlier.folder("topics"), topics)),
             out,
         )
         worker, device = partial(_grouper, task), settings.compute.device
@@ -66,7 +70,8 @@ def find_points(run: Run, earlier: Location | None = None) -> None:
         (topics / "floor.json").copy_to(out / "floor.json")
         (out / ABOUT).write_json({"topics": finder.topics.names, "neutral": finder.sides.neutral})
         counts: Counts = {
-            name: sum(r[name] for r in reports) for name in ("mentions", "positive", "negative")
+            name: sum(report.get(name, 0) for report in reports)
+            for name in ("mentions", "positive", "negative", "judged")
         }
         for name in ("left_out", "unprintable"):
             counts[name] = dict(sum((Counter(r[name]) for r in reports), Counter()).most_common())
@@ -78,15 +83,12 @@ def find_points(run: Run, earlier: Location | None = None) -> None:
             )
         return counts
 
-    run.stage("points", work, _summary, earlier and {"carried": earlier.name})
+    run.stage("points", work, _summary)
 
 
 def _summary(counts: Counts) -> str:
-    lines = [
-        "{mentions:,} mentions; {positive:,} positive points, {negative:,} negative".format_map(
-            counts
-        )
-    ]
+    found = "{mentions:,} mentions; {positive:,} positive points, {negative:,} negative"
+    lines = [(found + "; {judged:,} pairs of claims newly judged").format_map(counts)]
     for name, start in (("left_out", "clauses left out"), ("unprintable", "counted, never shown")):
         if reasons := counts[name]:
             lines.append(f"{start}: " + ", ".join(f"{n:,} {why}" for why, n in reasons.items()))
@@ -120,12 +122,27 @@ def _grouper(task: _Task, device: Device, threads: int) -> Callable[[int], Count
         task.clauses, task.embeddings, finder, entails, config, task.languages, task.oldest, keeps
     )
 
+    lineage = task.earlier and Lineage(task.earlier.corpus, corpus)
+
+    def is_decided(item: int) -> bool:
+        return bool((own := rules.of(corpus.items[item])) and own.decisions)
+
+    def grouped(shard: int) -> Tables:
+        if not (task.earlier and lineage):
+            grouper.judgements.recall([])
+            return grouper.tables(shard)
+        items, folder = np.unique(corpus.item[corpus.rows(shard)]), task.earlier.folder("points")
+        old, kept = [Tables.read(folder, was) for was in lineage.old_shards(items)], items[:0]
+        grouper.judgements.recall(tables.judgements for tables in old)
+        if task.same_topics and not task.oldest:  # as any item's reviews may have grown too old
+            kept = lineage.untouched(
+                items, task.earlier.embeddings.digests, task.embeddings.digests
+            )
+            kept = kept[~np.fromiter(map(is_decided, kept.tolist()), bool)]
+        return grouper.tables(shard, np.setdiff1d(items, kept)).with_untouched(old, lineage, kept)
+
     def work(shard: int) -> Counts:
-        if task.earlier:
-            old = Tables.read(task.earlier, corpus.lineage.shards[shard])
-            tables = grouper.tables(shard, corpus.lineage.touched).with_untouched(old, corpus)
-        else:
-            tables = grouper.tables(shard)
+        tables = grouped(shard)
         tables.write(task.out, shard)
         positive = int(tables.points["positive"].to_numpy().sum())
         reasons = {"left_out": Counter[str](), "unprintable": Counter[str]()}
@@ -135,6 +152,7 @@ def _grouper(task: _Task, device: Device, threads: int) -> Callable[[int], Count
             "mentions": len(tables.mentions.group_by(["review_id", "start"]).aggregate([])),
             "positive": positive,
             "negative": len(tables.points) - positive,
+            "judged": grouper.judgements.asked,
         }
 
     return work

@@ -12,23 +12,34 @@ from prag_ray.evidence.config import TopicsConfig
 from prag_ray.evidence.mentions.finder import Finder
 from prag_ray.evidence.mentions.tagger import Taggers
 from prag_ray.evidence.mentions.verdicts import Clauses
+from prag_ray.learn.past import Past
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.runtime.shards import map_shards
 from prag_ray.wording.remote.naming import named
 from prag_ray.wording.remote.server import Server
+from prag_ray.workspace.carrying import copy_model, start_of
 from prag_ray.workspace.snapshot import Snapshot
 
 REVIEWS, PIECES = 8000, 64  # in the sample, at most
 NAMED = 8  # topics in the summary line
+_INPUTS = "inputs.json"
 
 
 def find_topics(run: Run) -> None:
+    """The earlier ones are kept while the reviews are much the same, so that counts compare."""
     remote = run.settings.remote
     naming = remote.model and remote.name_topics and not run.settings.topics.names
     namer = [remote.model, remote.max_tokens] if naming else None
 
     def work(reads: Snapshot, out: Location) -> Counts:
         settings, scale = reads.settings, reads.corpus.scale
+        start, inputs = start_of(reads, "topics"), {"namer": namer}
+        if start.folder and _were_made_with(start.folder, inputs):
+            copy_model(start.folder, out)
+            finder = Finder.load(out)
+            return start.save(out) | {"names": finder.topics.names, "neutral": finder.sides.neutral}
+        Past(reads.stages.get("erased")).save(out)
+        (out / _INPUTS).write_json(inputs)
         server = reads.server if namer else None
         worker = partial(
             _fitter, reads.clauses, reads.embeddings, settings.topics, server, settings.seed, out
@@ -46,9 +57,14 @@ def find_topics(run: Run) -> None:
     run.stage("topics", work, _summary, namer)
 
 
+def _were_made_with(folder: Location, inputs: Counts) -> bool:
+    return (file := folder / _INPUTS).exists() and file.read_json() == inputs
+
+
 def _summary(counts: Counts) -> str:
     names = counts["names"]
-    return f"{len(names)}: {', '.join(names[:NAMED])}" + ", …" * (len(names) > NAMED)
+    kept = " kept" * ("drift" in counts)
+    return f"{len(names)}{kept}: {', '.join(names[:NAMED])}" + ", …" * (len(names) > NAMED)
 
 
 def _fitter(

@@ -1,14 +1,12 @@
-"""`prag update`: adds and erases reviews, and carries the trained weights over to the result."""
+"""`prag update`: changes the reviews, and carries the trained weights over to the result."""
 
 import tempfile
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.cells.ids import Known
-from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.erasure import Erased
@@ -17,77 +15,89 @@ from prag_ray.data.reviews.revision import revise
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
-from prag_ray.retrieve.config import IDS
 from prag_ray.runtime import registry
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.clauses import tag_clauses
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import evaluate
 from prag_ray.stages.explain import explain_test_pairs
+from prag_ray.stages.export import changes, take_export, with_last_flags
 from prag_ray.stages.ingest.notes import set_aside
 from prag_ray.stages.ingest.stage import list_items
 from prag_ray.stages.points import find_points
 from prag_ray.stages.report import report
 from prag_ray.stages.summaries import write_summaries
 from prag_ray.stages.topics import find_topics
-from prag_ray.stages.wordings import carry_wordings, clear_old_wordings
-from prag_ray.workspace.explainer import StoredMarginal
+from prag_ray.stages.wordings import clear_old_wordings
+from prag_ray.workspace.carrying import carry
 from prag_ray.workspace.plan import MODELS
 from prag_ray.workspace.snapshot import Snapshot
 
 
-def update(run: Run, add: Source | None, remove: Source | None) -> None:
-    """The change takes effect whole or not at all. What was built on the reviews is made again."""
+def update_reviews(
+    run: Run, export: Source | None, add: Source | None, remove: Source | None, force: bool
+) -> Counts:
+    """The change takes effect whole or not at all. Returns how an `export` differed."""
     run.require(*MODELS["explainer"].needed(run.settings))
-    old, before = run.snapshot, dict(run.workspace.stages)
-    summarised = "summaries" in run.workspace.manifest["models"]["explainer"]["stages"]
+    workspace, old, before = run.workspace, run.snapshot, dict(run.workspace.stages)
     erased = Erased(old.folder("erased") if "erased" in old.stages else None)
     known = len(erased.hashes)
     rows, unknown = erased.take(remove, old.corpus) if remove else (np.zeros(0, int), 0)
-    gone = old.corpus.id_hashes[rows].tolist()
+    erasing, found = len(erased.hashes) > known, dict.fromkeys(("added", "changed", "removed"), 0)
+    fresh = export and with_last_flags(export, before["ingest"])
+    if fresh and _has(old.corpus, before["ingest"], fresh, add):
+        fresh = None
 
-    with tempfile.TemporaryDirectory() as scratch:
-        new = _read(run, add, erased, Location.of(scratch)) if add else None
-        if len(erased.hashes) > known or (
-            new and not np.isin(new.id_hashes, old.corpus.id_hashes).all()
-        ):
-            with run.workspace.together(run.settings):
-                _note_what_is_due(run, old, gone if remove else None)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Location.of(folder)
+        new = _read(run, add, erased, scratch) if add and not fresh else None
+        if fresh or erasing or _adds(new, old.corpus):
+            with workspace.together(run.settings):
+                note_what_is_due(run)
+                if remove:
+                    gone = [*old.corpus.id_hashes[rows].tolist(), *erased.named]
+                    workspace.manifest["erasing"] = workspace.manifest.get("erasing", []) + gone
                 if erased:
-                    run.stage(
-                        "erased",
-                        partial(_save, erased),
-                        lambda _: "noted",
-                        digest(sorted(erased.hashes)),
-                    )
-                last = before["ingest"]
-                inputs = last["inputs"] | {
-                    "revision": digest(last["fingerprint"], add and add.fingerprint())
-                }
-                work = partial(
-                    _revise, old, rows, new, Location.of(scratch), last["counts"], bool(remove)
-                )
-                summary = "{added:,} added, {erased:,} erased; now {reviews:,} reviews".format_map
-                run.stage("ingest", work, summary, inputs, sources=last["sources"])
+                    hashes = digest(sorted(erased.hashes))
+                    run.stage("erased", partial(_save, erased), lambda _: "noted", hashes)
+                if not fresh:
+                    _revise(run, old, before["ingest"], rows, add, new, scratch, bool(remove))
+                else:
+                    take_export(run, fresh, old, rows, force)
+                    if add:
+                        new, last = _read(run, add, erased, scratch), workspace.stages["ingest"]
+                        _revise(run, run.snapshot, last, rows[:0], add, new, scratch, bool(remove))
+                        workspace.stages["ingest"]["with"] = add.fingerprint()
                 list_items(run)
-                embed(run, old.embeddings)
-                _carry_models(run, old, before)
-                if "points" in old.stages:
-                    _carry_points(run, old, before)
-                if run.settings.explain.by_points or not len(rows):  # else a prompt may quote them
-                    carry_wordings(run, old.wordings)
-                if summarised and run.settings.explain.by_points:
-                    write_summaries(run)
+                embed(run)
+                if fresh:
+                    found = changes(old, run.snapshot, rows)
+                    told = found | ({"erased": len(rows)} if remove else {})
+                    run.say("update", ", ".join(f"{n:,} {name}" for name, n in told.items()))
+                _carry_explainer(run, old, before)
+                workspace.release(run.settings)
         else:
             run.say("update", "the workspace has these changes already")
             if remove:
-                run.workspace.manifest.setdefault("erasing", [])
+                workspace.manifest.setdefault("erasing", [])
 
-    run.workspace.sweep(erasing=False)
+    workspace.sweep(erasing=False)
     clear_old_wordings(run)
     if unknown:
         run.say("update", f"{unknown:,} of those to erase are not here, and will be kept out")
     finish_erasure(run)
+    return found
+
+
+def note_what_is_due(run: Run) -> None:
+    """Committed with a change, so that an update which is killed after it can be finished."""
+    manifest, current = run.workspace.manifest, run.snapshot.stages
+    built = (name for name in ("explain", "evaluate", "report") if name in current)
+    manifest["due"] = manifest.get("due", {}) | {n: manifest["stages"][n]["inputs"] for n in built}
+
+
+def make_what_is_due(run: Run) -> None:
+    """The explanations, metrics and report, if the workspace had them before it was changed."""
     due = dict(run.workspace.manifest.get("due", {}))
     if "explain" in due:
         asked = due["explain"]
@@ -113,13 +123,16 @@ def finish_erasure(run: Run) -> None:
     run.workspace.remember(run.settings)
 
 
-def _note_what_is_due(run: Run, old: Snapshot, gone: list[int] | None) -> None:
-    """Committed with the change, so that an update which is killed after it can be finished."""
-    manifest = run.workspace.manifest
-    built = (name for name in ("explain", "evaluate", "report") if name in old.stages)
-    manifest["due"] = manifest.get("due", {}) | {n: manifest["stages"][n]["inputs"] for n in built}
-    if gone is not None:
-        manifest["erasing"] = manifest.get("erasing", []) + gone
+def _has(corpus: Corpus, record: Counts, export: Source, add: Source | None) -> bool:
+    """Whether the reviews are those of that export, with no additions but those."""
+    same = record["inputs"]["reviews"] == export.fingerprint()
+    return same and (
+        not corpus.added.any() or bool(add and record.get("with") == add.fingerprint())
+    )
+
+
+def _adds(new: Corpus | None, old: Corpus) -> bool:
+    return bool(new and not np.isin(new.id_hashes, old.id_hashes).all())
 
 
 def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Corpus | None:
@@ -146,76 +159,52 @@ def _save(erased: Erased, _: Snapshot, out: Location) -> Counts:
 
 
 def _revise(
+    run: Run,
     old: Snapshot,
+    last: Counts,
     rows: np.ndarray,
+    add: Source | None,
     new: Corpus | None,
     scratch: Location,
-    counts: Counts,
     erasing: bool,
-    _: Snapshot,
-    out: Location,
-) -> Counts:
-    """A bad row has no author that could be matched, so an erasure empties them all."""
-    counts = counts | revise(old.corpus, rows, new, old.settings.data.shard_reviews, out)
-    files = (old.folder("ingest") / "rejected").children() + (scratch / "rejected").children()
-    for number, file in enumerate(files):
-        table = file.read_table()
-        if erasing:
-            table = table.set_column(2, "content", pa.nulls(len(table), pa.string()))
-        (out / "rejected" / shard_file(number)).write_table(table)
-    return counts | {"erased": len(rows)}
-
-
-def _carry_models(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
-    """Copies the weights. As they are marked as carried, the next `prag train` replaces them."""
-    corpus = run.snapshot.corpus
-    lineage = corpus.lineage
-
-    def renumber_ids(out: Location) -> None:
-        ids = (out / IDS).read_arrays()
-        for name, codes in (("users", lineage.users), ("items", lineage.items)):
-            numbers = np.zeros(len(getattr(corpus, name)) + 1, np.int64)
-            numbers[codes[codes != UNKNOWN]] = ids[name][:-1][codes != UNKNOWN]
-            ids[name] = numbers
-        (out / IDS).write_arrays(ids)
-
-    def keep_sample(out: Location) -> None:
-        """Another sample would move every query, and so call for other wordings."""
-        codes = lineage.users if run.settings.retriever.tie == "user" else lineage.items
-        sample = codes[StoredMarginal.of(old).sample]
-        (out / "sample.json").write_json(sample[sample != UNKNOWN].tolist() or [0])
-
-    mends = {
-        "retriever": renumber_ids,
-        "keywords": None,
-        "marginal": keep_sample,
-        "mirror": renumber_ids,
-    }
-    for stage, mend in mends.items():
-        if stage in old.stages:
-            _carry(run, old, stage, before[stage]["counts"], mend)
-
-
-def _carry_points(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
-    """The points of format 1 have no topics, so they are all found anew."""
-    if "topics" in old.stages:
-        tag_clauses(run, old.clauses)
-        _carry(run, old, "topics", before["topics"]["counts"], None)
-        find_points(run, old.folder("points"))
-    else:
-        tag_clauses(run)
-        find_topics(run)
-        find_points(run)
-
-
-def _carry(
-    run: Run, old: Snapshot, stage: str, counts: Counts, mend: Callable[[Location], None] | None
 ) -> None:
-    def work(_: Snapshot, out: Location) -> Counts:
-        for file in filter(Location.is_file, old.folder(stage).children()):
-            file.copy_to(out / file.name)
-        if mend:
-            mend(out)
-        return dict(counts)
+    """A bad row has no author that could be matched, so an erasure empties them all."""
 
-    run.stage(stage, work, lambda _: "kept", {"carried": old.stages[stage]})
+    def work(_: Snapshot, out: Location) -> Counts:
+        sizes = revise(old.corpus, rows, new, old.settings.data.shard_reviews, out)
+        files = (old.folder("ingest") / "rejected").children() + (scratch / "rejected").children()
+        for number, file in enumerate(files):
+            table = file.read_table()
+            if erasing:
+                table = table.set_column(2, "content", pa.nulls(len(table), pa.string()))
+            (out / "rejected" / shard_file(number)).write_table(table)
+        return last["counts"] | sizes | {"erased": len(rows)}
+
+    inputs = last["inputs"] | {"revision": digest(last["fingerprint"], add and add.fingerprint())}
+    summary = "{added:,} added, {erased:,} erased; now {reviews:,} reviews".format_map
+    run.stage("ingest", work, summary, inputs, sources=last["sources"])
+
+
+def _carry_explainer(run: Run, old: Snapshot, before: dict[str, Counts]) -> None:
+    """As its models are marked as carried, the next `prag train` trains them."""
+
+    def work(stage: str, reads: Snapshot, out: Location) -> Counts:
+        carry(old, reads, stage, out)
+        return dict(before[stage]["counts"])
+
+    def keep(stage: str) -> None:
+        run.stage(stage, partial(work, stage), lambda _: "kept", {"carried": old.stages[stage]})
+
+    summarised = "summaries" in run.workspace.manifest["models"]["explainer"]["stages"]
+    for stage in ("retriever", "keywords", "marginal", "mirror"):
+        if stage in old.stages:
+            keep(stage)
+    if "points" in old.stages:
+        tag_clauses(run)
+        if "topics" in old.stages:
+            keep("topics")
+        else:  # the points of format 1 have none
+            find_topics(run)
+        find_points(run)
+    if summarised and run.settings.explain.by_points:
+        write_summaries(run)

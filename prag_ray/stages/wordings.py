@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from prag_ray.data.reviews.corpus import Corpus
+import numpy as np
+
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.storage.location import Location
 from prag_ray.encode.config import Device
 from prag_ray.runtime.run import Run
@@ -19,18 +21,32 @@ def clear_old_wordings(run: Run) -> None:
             folder.remove()
 
 
-def carry_wordings(run: Run, earlier: Location) -> None:
-    """Through an update, as far as their reviews remain."""
-    corpus, new = run.snapshot.corpus, run.snapshot.wordings
-    if earlier.exists():
-        new.remove()  # of an update that was killed
-        worker = partial(_carrier, corpus, earlier, new)
-        map_shards(run, "wordings", worker, range(corpus.shards), new / ".carrying", "cpu")
+def carry_wordings(run: Run) -> None:
+    """From the earlier reviews to today's, as far as an item still has their texts."""
+    now = run.snapshot
+    if not (earlier := now.earlier) or (old := earlier.wordings) == (new := now.wordings):
+        return
+    erased = earlier.stages.get("erased") != now.stages.get("erased")
+    if old.exists() and (now.settings.explain.by_points or not erased):  # its prompts quote many
+        worker = partial(_carrier, now.lineage, old, new)
+        map_shards(run, "wordings", worker, range(now.corpus.shards), new / ".carrying", "cpu")
         (new / ".carrying").remove()
 
 
 def _carrier(
-    corpus: Corpus, old: Location, new: Location, device: Device, threads: int
+    lineage: Lineage, old: Location, new: Location, device: Device, threads: int
 ) -> Callable[[int], None]:
-    was = corpus.lineage.shards
-    return lambda n: carry_memos(old, was[n], new, n, corpus.reviews(n)["review_id"])
+    def work(shard: int) -> None:
+        corpus, columns = lineage.new, ["item", "text", "review_id"]
+        shards = lineage.old_shards(np.unique(corpus.item[corpus.rows(shard)]))
+        reviews = corpus.reviews(shard).select(columns).to_pylist()
+        texts = {review["review_id"]: (review["item"], review["text"]) for review in reviews}
+        owners, ids = {text: id_ for id_, text in texts.items()}, {}
+        for was in shards:
+            for review in lineage.old.reviews(was).select(columns).to_pylist():
+                id_, text = review["review_id"], (review["item"], review["text"])
+                if text in owners:
+                    ids[id_] = id_ if texts.get(id_) == text else owners[text]
+        carry_memos(old, shards, new, shard, ids)
+
+    return work

@@ -1,13 +1,12 @@
 """What models have said about an item's passages, stored with its shard so it is said once."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
@@ -24,14 +23,20 @@ class Question(NamedTuple):
 
 
 def carry_memos(
-    old: Location, was: int, new: Location, shard: int, reviews: pa.ChunkedArray
+    old: Location, shards: Sequence[int], new: Location, shard: int, ids: Mapping[str, str]
 ) -> None:
-    """Copies a shard's answers of every kind, as far as they are about those reviews."""
+    """Gathers those shards' answers of every kind, for the reviews whose `ids` have new ones."""
     for kind in old.children():
-        if tables := list(map(_read, (kind / str(was)).children())):
-            table = pa.concat_tables(tables)
-            kept = table.filter(pc.is_in(table["review_id"], reviews.combine_chunks()))
-            (new / kind.name / str(shard) / "carried.parquet").write_table(kept)
+        files = (file for was in shards for file in (kind / str(was)).children())
+        kept = {
+            row["key"]: row | {"review_id": ids[row["review_id"]]}
+            for file in files
+            for row in _read(file).to_pylist()
+            if row["review_id"] in ids
+        }
+        if kept:
+            table = pa.Table.from_pylist(list(kept.values()), _ROWS)
+            (new / kind.name / str(shard) / "carried.parquet").write_table(table)
 
 
 def _read(file: Location) -> pa.Table:

@@ -8,6 +8,7 @@ from typing import Any
 from prag_ray.data.events.sessions import EventLog
 from prag_ray.data.items.catalogue import Catalogue
 from prag_ray.data.reviews.corpus import Corpus
+from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.encode.embeddings import Embeddings
@@ -22,6 +23,9 @@ from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.settings import Settings, resolve
 from prag_ray.workspace.workspace import Workspace
 
+#: The stages that may go on from what they have learned of earlier reviews.
+LEARNED = ("retriever", "keywords", "topics", "mirror")
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -31,6 +35,7 @@ class Snapshot:
     settings: Settings
     stages: dict[str, str]
     live: tuple[Location, ...] = ()  # where the workspace of a registered version may stand
+    earlier: "Snapshot | None" = None  # during a run, what may be reused or started from
 
     @classmethod
     def committed(
@@ -38,7 +43,10 @@ class Snapshot:
     ) -> "Snapshot":
         """The stages as they stand, during a run."""
         stages = (stage for stage in STAGES if stage in among)
-        return cls(workspace.root, settings, workspace.current(stages, settings))
+        current, earlier = workspace.current(stages, settings), workspace.earlier(settings)
+        reader = workspace.current(["reader"], settings)
+        last = cls(workspace.root, settings, earlier | reader) if earlier else None
+        return cls(workspace.root, settings, current, earlier=last)
 
     @classmethod
     def complete(
@@ -84,7 +92,10 @@ class Snapshot:
         return {name: cls.complete(workspace, config, changes, name) for name in names}
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Snapshot, (self.root, self.settings, self.stages, self.live)
+        return Snapshot, (self.root, self.settings, self.stages, self.live, self.earlier)
+
+    def earlier_with(self, *stages: str) -> "Snapshot | None":
+        return self.earlier if self.earlier and self.earlier.stages.keys() >= set(stages) else None
 
     def whole(self) -> "Snapshot":
         """These, unless one of their files is damaged."""
@@ -97,7 +108,7 @@ class Snapshot:
 
     @property
     def wordings(self) -> Location:
-        """Wordings outlive retraining, as they depend only on the reviews, reader and check."""
+        """Wordings outlive retraining, and `carry_wordings` takes them on to other reviews."""
         sections = (*WORDING, "explain.method")
         name = digest(
             self.stages["ingest"], self.stages.get("reader"), recipe(self.settings, sections)
@@ -129,7 +140,13 @@ class Snapshot:
 
     @cached_property
     def corpus(self) -> Corpus:
-        return Corpus(self.folder("ingest"))
+        models = [self.folder(stage) for stage in LEARNED if stage in self.stages]
+        return Corpus(self.folder("ingest"), models)
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        assert self.earlier
+        return Lineage(self.earlier.corpus, self.corpus)
 
     @cached_property
     def embeddings(self) -> Embeddings:

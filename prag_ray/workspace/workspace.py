@@ -19,6 +19,11 @@ from prag_ray.workspace.views import Views
 
 FORMAT = 2
 PATIENCE = 1.5  # seconds
+#: The stages that later ones of their kind draw on, or start from.
+REUSED = (
+    *("ingest", "embed", "clauses", "topics", "points"),
+    *("retriever", "keywords", "marginal", "mirror"),
+)
 
 
 class Workspace:
@@ -30,6 +35,8 @@ class Workspace:
     It may also hold `homes`, where the workspace has stood; `first_reviews`, the hash of its
     reviews when it began to note them; `repairs`, which gives a stage that
     had a damaged file a new fingerprint; and `due` and `erasing`, what an update has yet to do.
+    Until the explainer is whole again, `earlier` holds the records of the `REUSED` stages as they
+    stood before the first was replaced, and their folders stay.
     """
 
     manifest: dict[str, Any]
@@ -38,6 +45,7 @@ class Workspace:
         self.root, self._held = Location.of(uri).resolved(), False
         #: A damaged file of each committed stage that has one. Only a writer looks for them.
         self.damaged: dict[str, Location] = {}
+        self._spoiled: set[str] = set()  # the earlier stages that have one
         #: Stages that the run in hand is still to commit.
         self.awaited: set[str] = set()
         self._check_lease: Callable[[], None] = lambda: None
@@ -76,11 +84,31 @@ class Workspace:
 
         `version` is that of the stage's code, and by default today's.
         """
-        plan = STAGES[stage]
-        upstream = self.current(plan.needs + plan.uses, settings)
-        name = digest(stage, upstream, recipe(settings, plan.settings), inputs)
-        remakes = version or plan.version, self.manifest.get("repairs", {}).get(stage)
-        return name if remakes == (1, None) else digest(name, remakes)
+        upstream = self.current(STAGES[stage].needs + STAGES[stage].uses, settings)
+        return self._named(stage, upstream, settings, inputs, version)
+
+    def earlier(self, settings: Settings) -> dict[str, str]:
+        """The earlier stages that today's code and settings would have made alike, if undamaged."""
+        records = self.manifest.get("earlier") or self._reused()
+        found = {name: record["fingerprint"] for name, record in records.items()}
+        for stage in (name for name in STAGES if name in REUSED and name in records):
+            plan = STAGES[stage]
+            read = [name for name in plan.needs + plan.uses if name in records]
+            upstream = {name: records[name]["fingerprint"] for name in read}
+            alike = self._named(stage, upstream, settings, records[stage]["inputs"])
+            if (
+                stage in self._spoiled
+                or not found.keys() >= set(read)
+                or (stage != "ingest" and alike != found[stage])
+            ):
+                del found[stage]
+        return found if "ingest" in found else {}
+
+    def release(self, settings: Settings) -> None:
+        """Lets the earlier stages go, once the explainer that follows them is whole."""
+        needed = MODELS["explainer"].needed(settings)
+        if all(self.is_current(stage, settings) for stage in needed):
+            self.manifest.pop("earlier", None)
 
     def current(self, stages: Iterable[str], settings: Settings) -> dict[str, str]:
         """The fingerprints of those among `stages` that are current."""
@@ -97,7 +125,7 @@ class Workspace:
     def commit(self, stage: str, record: dict[str, Any], settings: Settings) -> None:
         """Makes the stage's folder the current one, and forgets the stages built on the old one."""
         take_inventory(self.folder(stage, record["fingerprint"]))
-        self._drop(stage)
+        self.drop(stage)
         self.stages[stage] = record
         self.manifest.get("due", {}).pop(stage, None)
         self.damaged = {
@@ -112,13 +140,16 @@ class Workspace:
     def forget(self, stage: str) -> None:
         """Gives up a stage for good, with the stages and the models that are built on it."""
         if stage in self.stages:
-            self._drop(stage)
+            self.drop(stage)
             models = self.manifest["models"]
             self.manifest["models"] = {n: m for n, m in models.items() if stage not in m["stages"]}
 
     @contextmanager
     def together(self, settings: Settings) -> Iterator[None]:
         """The stages that are committed inside take effect all at once, or not at all."""
+        if self._held:  # by an outer one
+            yield
+            return
         before, self._held = deepcopy(self.manifest), True
         try:
             yield
@@ -225,6 +256,12 @@ class Workspace:
                 self.manifest.setdefault("repairs", {})[stage] = digest(folder.name)
             if folder.exists() and not has_inventory(folder):
                 take_inventory(folder)
+        earlier = self.manifest.get("earlier", {})
+        self._spoiled = {
+            stage
+            for stage in REUSED
+            if stage in earlier and first_damaged(self.folder(stage, earlier[stage]["fingerprint"]))
+        } | (set() if earlier else set(self.damaged))
         if file := self.damaged.get("erased"):
             raise UserError(
                 f"{file}: damaged or missing, and without it erased reviews would come back. "
@@ -280,13 +317,36 @@ class Workspace:
                 if not job.name.startswith(self.edition):  # the others have read no erased review
                     job.remove()
 
-    def _drop(self, stage: str) -> None:
+    def drop(self, stage: str) -> None:
         """Takes the stage, and those built on it, out of the manifest."""
         dropped = {stage}
         for later, plan in STAGES.items():
             if dropped.intersection(plan.needs + plan.uses):
                 dropped.add(later)
+        if dropped & self.stages.keys() & set(REUSED) and "embed" in self.stages:
+            self.manifest.setdefault("earlier", self._reused())
         self.manifest["stages"] = {n: old for n, old in self.stages.items() if n not in dropped}
+
+    def _reused(self) -> dict[str, dict[str, Any]]:
+        """With the erasures that they were made under."""
+        return {
+            name: {"fingerprint": record["fingerprint"], "inputs": record["inputs"]}
+            for name, record in self.stages.items()
+            if name in (*REUSED, "erased")
+        }
+
+    def _named(
+        self,
+        stage: str,
+        upstream: Mapping[str, str],
+        settings: Settings,
+        inputs: Any,
+        version: int | None = None,
+    ) -> str:
+        plan = STAGES[stage]
+        name = digest(stage, upstream, recipe(settings, plan.settings), inputs)
+        remakes = version or plan.version, self.manifest.get("repairs", {}).get(stage)
+        return name if remakes == (1, None) else digest(name, remakes)
 
     def _sweep(self, stage: str) -> None:
         """Removes what failed or killed runs left."""
@@ -301,5 +361,6 @@ class Workspace:
 
 
 def _fingerprints(manifest: dict[str, Any], stage: str) -> set[str]:
-    committed = manifest["stages"].get(stage, {}).get("fingerprint")
-    return {committed, *(m["stages"].get(stage) for m in manifest["models"].values())} - {None}
+    records = (manifest.get(key, {}).get(stage, {}) for key in ("stages", "earlier"))
+    modelled = (model["stages"].get(stage) for model in manifest["models"].values())
+    return {*(record.get("fingerprint") for record in records), *modelled} - {None}

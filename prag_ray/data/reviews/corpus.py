@@ -1,6 +1,6 @@
 """The ingested reviews: ids and numbers in memory, text in shards."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from prag_ray.data.ids import Ids
-from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.reviews.passages import spans
 from prag_ray.data.reviews.ratings import Scale
 from prag_ray.data.reviews.texts import parts
@@ -18,6 +17,7 @@ from prag_ray.data.storage.hashes import hash64
 from prag_ray.data.storage.location import Location, shard_file
 
 SAMPLE = 5000  # of one item's reviews, at most, that are held in memory together
+PAST = "past.safetensors"  # beside a model that was first fitted on an earlier corpus
 _SUFFIXES = "suffixes.json"
 
 REVIEWS = pa.schema(
@@ -40,10 +40,11 @@ class Corpus:
     update) have a value for each row. `newest` lists the rows from the newest to the oldest.
 
     An item never spans two shards. For embedding, a long shard is cut into pieces.
+    `models` are the folders of those that are judged on it.
     """
 
-    def __init__(self, folder: Location) -> None:
-        self._folder = folder
+    def __init__(self, folder: Location, models: Sequence[Location] = ()) -> None:
+        self._folder, self._models = folder, models
         index = (folder / "index.safetensors").read_arrays()
         self.user, self.item, self.rating = index["user"], index["item"], index["rating"]
         self.part, self.evidence, self.newest = index["part"], index["evidence"], index["newest"]
@@ -52,9 +53,9 @@ class Corpus:
         self.scale = Scale(*index["scale"].tolist())
         self.reviews = lru_cache(maxsize=16)(self._reviews)
 
-    def __reduce__(self) -> tuple[type, tuple[Location]]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """It is sent to a worker as its folder."""
-        return Corpus, (self._folder,)
+        return Corpus, (self._folder, self._models)
 
     @cached_property
     def users(self) -> Ids:
@@ -64,10 +65,18 @@ class Corpus:
     def items(self) -> Ids:
         return Ids(self._folder / "items.parquet")
 
+    def names(self, role: str) -> pa.Array:
+        """The ids of its users or its items, by code."""
+        return (self._folder / f"{role}s.parquet").read_table().column(0).combine_chunks()
+
     @cached_property
-    def lineage(self) -> Lineage:
-        """Only a corpus that an update has written has one."""
-        return Lineage.load(self._folder)
+    def pair_hashes(self) -> np.ndarray:
+        """Of each row's user and item, and the same in every corpus."""
+        users, items = (
+            np.fromiter((hash64(f"{role} {id_}") for id_ in ids), np.uint64)
+            for role, ids in (("user", self.users), ("item", self.items))
+        )
+        return users[self.user] ^ items[self.item]
 
     @cached_property
     def suffixes(self) -> list[str]:
@@ -98,9 +107,22 @@ class Corpus:
         places, sizes = np.arange(len(rows)) - firsts.repeat(counts), counts.repeat(counts)
         return rows[places * SAMPLE % sizes < SAMPLE]
 
+    def held_out(self, part: int) -> np.ndarray:
+        """A mask of that part's rows, less those that a model has met in an earlier corpus."""
+        mask = self.part == part
+        for past in self._pasts:
+            mask[past["spoiled"]] = False
+        return mask
+
+    def test_order(self, seed: int) -> np.ndarray:
+        if self._pasts:
+            return self._pasts[0]["tests"]
+        return np.random.default_rng(seed).permutation(np.flatnonzero(self.part == TEST))
+
     def test_sample(self, size: int, seed: int) -> np.ndarray:
         """Rows of test reviews. A smaller sample is the start of a larger one."""
-        return np.random.default_rng(seed).permutation(np.flatnonzero(self.part == TEST))[:size]
+        order = self.test_order(seed)
+        return order[self.held_out(TEST)[order]][:size]
 
     def most_reviewed(self, count: int) -> list[str]:
         return [self.items[c] for c in np.argsort(-np.bincount(self.item), kind="stable")[:count]]
@@ -170,6 +192,10 @@ class Corpus:
     def id_hashes(self) -> np.ndarray:
         """Of each row's `review_id`."""
         return self._lookup["hashes"][np.argsort(self._lookup["rows"])]
+
+    @cached_property
+    def _pasts(self) -> list[dict[str, np.ndarray]]:
+        return [file.read_arrays() for m in self._models if (file := m / PAST).exists()]
 
     @cached_property
     def _lookup(self) -> dict[str, np.ndarray]:

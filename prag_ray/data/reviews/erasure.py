@@ -25,6 +25,8 @@ class Erased:
     def __init__(self, folder: Location | None = None) -> None:
         stored = (folder / _FILE).read_arrays() if folder else {}
         self.hashes = set(stored["hashes"].tolist()) if stored else set()
+        #: The id hashes of the reviews that `take` was asked for, also of those that are gone.
+        self.named: list[int] = []
 
     def __bool__(self) -> bool:
         return bool(self.hashes)
@@ -50,6 +52,7 @@ class Erased:
         found = [corpus.find(r if corpus.find(r) is not None else canonical(r)) for r in reviews]
         named = np.sort(np.array([row for row in found if row is not None], int))
         codes = corpus.users.codes(users)
+        self.named += map(hash64, sorted(reviews))
         self._add(f"review {review_id}" for review_id in {*reviews, *map(canonical, reviews)})
         self._add(f"user {user}" for user in {*users, *map(canonical, users)})
         authored = zip(corpus.values("user", named), corpus.texts(named), strict=True)

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import REVIEWS, Corpus, write_index, write_suffixes
-from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.splits import SPLITS, TEST, TRAIN, VALID
 from prag_ray.data.storage.location import Location, shard_file
 from prag_ray.errors import UserError
@@ -28,7 +27,7 @@ def revise(
         """A column, from one of `old` and from one of `new` or a constant."""
         return np.append(before[kept], np.broadcast_to(added, len(new.item))[fresh])
 
-    ids, maps, codes = {}, {}, {}
+    ids, codes = {}, {}
     for role in ("user", "item"):
         names = [np.array(list(getattr(c, f"{role}s")), object) for c in (old, new)]
         used = {
@@ -37,10 +36,8 @@ def revise(
         }
         ids[role] = sorted(used)
         code_of = {name: code for code, name in enumerate(ids[role])}
-        maps[role], theirs = (
-            np.array([code_of.get(n, UNKNOWN) for n in ns], np.int32) for ns in names
-        )
-        codes[role] = joined(maps[role][getattr(old, role)], theirs[getattr(new, role)])
+        ours, theirs = (np.array([code_of.get(n, UNKNOWN) for n in ns], np.int32) for ns in names)
+        codes[role] = joined(ours[getattr(old, role)], theirs[getattr(new, role)])
     hashes = joined(old.id_hashes, new.id_hashes)
     order = np.lexsort((hashes, codes["user"], codes["item"]))
     index = codes | {
@@ -77,10 +74,6 @@ def revise(
     age = joined(np.argsort(old.newest), -1)[order]
     index["newest"] = np.lexsort((-age, np.concatenate(times)))[::-1].astype(np.int32)
     write_index(index, hashes[order], ids, shard_reviews, out)
-
-    touched = np.union1d(index["item"][was == UNKNOWN], maps["item"][old.item[erased]])
-    lineage = Lineage(was, shards, maps["user"], maps["item"], touched[touched != UNKNOWN])
-    lineage.save(out)
     return {
         "reviews": len(was),
         "users": len(ids["user"]),

@@ -85,6 +85,11 @@ class Finder:
             stored["business"],
         )
 
+    @staticmethod
+    def is_same(one: Location, other: Location) -> bool:
+        names = ("finder.json", "words.safetensors")
+        return all((one / name).read_bytes() == (other / name).read_bytes() for name in names)
+
     def save(self, folder: Location) -> None:
         scale, neutral, words = self.sides
         (folder / "words.safetensors").write_arrays({"words": words})

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,14 +46,19 @@ _CLAUSES = pa.schema(
 )
 
 
-def tagged(passages: pa.Table, corpus: Corpus, taggers: Taggers) -> pa.Table:
-    """The clauses of some passages, with their states in the column `vector`."""
+def tagged(
+    passages: pa.Table, corpus: Corpus, taggers: Taggers, beside: Sequence[str] = ()
+) -> pa.Table:
+    """The clauses of some passages, with their states in the column `vector`.
+
+    `beside` are the languages of their neighbours, which help to guess that of a few words.
+    """
     given = passages.drop_columns("vector").to_pylist()
     reviews = defaultdict(list)
     for passage in given:
         reviews[passage["row"]].append(readable(passage["quote"]))
     spoken = {row: language_of(" ".join(texts)) for row, texts in reviews.items()}
-    usual = main_language(filter(None, spoken.values()))
+    usual = main_language([*beside, *filter(None, spoken.values())])
     found = [clause for one in given for clause in _cut(one, spoken[one["row"]] or usual)]
 
     states = _states(found, corpus, taggers)
@@ -79,6 +84,11 @@ def tagged(passages: pa.Table, corpus: Corpus, taggers: Taggers) -> pa.Table:
     sides = corpus.sides(table["row"].to_numpy(), table["start"].to_numpy())
     table = table.append_column("side", [sides]).append_column("vector", vector_column(states))
     return table.take(np.delete(np.arange(len(found)), np.array(halves, int) - 1))
+
+
+def review_languages(clauses: pa.Table) -> list[str]:
+    firsts = np.unique(clauses["row"].to_numpy(), return_index=True)[1]
+    return clauses["language"].take(firsts).to_pylist()
 
 
 def _states(found: list[dict[str, Any]], corpus: Corpus, taggers: Taggers) -> np.ndarray:

@@ -12,12 +12,12 @@ from prag_ray.retrieve.retriever import Retriever
 
 
 def scored_split(corpus: Corpus) -> int:
-    return TEST if (corpus.part == TEST).any() else VALID
+    return TEST if corpus.held_out(TEST).any() else VALID
 
 
 def rating_metrics(corpus: Corpus, reports: list[dict[str, Any]]) -> dict[str, Any]:
     split = scored_split(corpus)
-    if not (pairs := int((corpus.part == split).sum())):
+    if not (pairs := int(corpus.held_out(split).sum())):
         return {}
     sums = {name: np.sum([report[name] for report in reports], 0) for name in reports[0]}
     damping = int(sums["item_mean_valid"].argmin())  # the baseline is tuned too
@@ -40,6 +40,7 @@ def rating_metrics(corpus: Corpus, reports: list[dict[str, Any]]) -> dict[str, A
 def rating_scorer(retriever: Retriever) -> Callable[[int], dict[str, Any]]:
     split = scored_split(corpus := retriever.histories.corpus)
     histories, centre = retriever.histories, retriever.histories.centre()
+    masks = [corpus.held_out(part) for part in (split, VALID)]
 
     def item_mean(rows: np.ndarray) -> list[float]:
         items, truths = corpus.item[rows], histories.vectors[rows].astype(np.float32)
@@ -50,7 +51,7 @@ def rating_scorer(retriever: Retriever) -> Callable[[int], dict[str, Any]]:
 
     def work(shard: int) -> dict[str, Any]:
         every = corpus.rows(shard)
-        rows, valid = (every[corpus.part[every] == part] for part in (split, VALID))
+        rows, valid = (every[mask[every]] for mask in masks)
         users, items, ratings = corpus.user[rows], corpus.item[rows], corpus.rating[rows]
         predicted = retriever.predict(users, items)
         biases = histories.biases.predict(users, items).clip(*corpus.scale)

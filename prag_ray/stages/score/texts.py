@@ -13,10 +13,11 @@ from prag_ray.evidence.mentions.finder import Finder
 from prag_ray.evidence.mentions.verdicts import Clauses
 from prag_ray.explain.explainer import Explainer
 from prag_ray.explain.explanation import Request
-from prag_ray.metrics.judge import Judge, Judging
+from prag_ray.metrics.judge import Judging
 from prag_ray.metrics.scorer import Record, ShardText, agreement
 from prag_ray.retrieve.marginal import Marginal
 from prag_ray.retrieve.vocabulary import Vocabulary
+from prag_ray.stages.score.judging import RememberingJudge
 from prag_ray.workspace.explainer import StoredExplainer, StoredMarginal
 
 CONTROLS_JUDGED = 5  # one in so many of the judged pairs: the judge is the dearest step
@@ -38,7 +39,8 @@ class TextScorer:
 
     def __init__(self, scored: Scored, judging: Judging, device: Device, threads: int) -> None:
         self._scored, self._device, self._threads = scored, device, threads
-        self._judge, self._corpus = Judge(judging, device, threads), judging.embeddings.corpus
+        self._judge = RememberingJudge(judging, device, threads, scored.explainer.wordings.folder)
+        self._corpus = judging.embeddings.corpus
         self._judging, self._vocabulary = judging, Vocabulary.load(scored.explainer.keywords)
         users, count = self._corpus.user[judging.sample], STRANGERS if scored.topics else 1
         self._strangers = np.stack([np.roll(users, 1 + n) for n in range(count)], axis=1)
