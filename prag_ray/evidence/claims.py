@@ -4,8 +4,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 
 from prag_ray.evidence import screen
@@ -63,7 +65,7 @@ class Mention:
         words = glossed(self.claim, self.language)
         self.stems, self.gist = content(words), gist(words)
 
-    @property
+    @cached_property
     def ready(self) -> bool:
         return screen.is_printable(self.claim, self.language)
 
@@ -116,14 +118,16 @@ class Claims:
             return
         asked, made = [], defaultdict[Mention, list[tuple[float, Mention]]](list)
         sides, authors = np.array([(lead.positive, lead.author) for lead in leads]).T
-        for mention, near in zip(mentions, nearness(mentions, leads), strict=True):
+        nears = nearness(mentions, leads)
+        promises = _promises(mentions, leads, nears)
+        for mention, near, promise in zip(mentions, nears, promises, strict=True):
             able = (sides == mention.positive) & (authors != mention.author)
             open_ = []
-            for place in np.flatnonzero(able & (near >= DISTANT)).tolist():
-                lead, odds = leads[place], _promise(mention, leads[place], near[place])
+            for place in np.flatnonzero(able & (near >= DISTANT) & (promise >= PROMISING)).tolist():
+                lead, odds = leads[place], promise[place]
                 if _repeats(mention, lead, near[place]):
                     made[mention].append((SURE + odds, lead))
-                elif lead.language == mention.language == "en" and odds >= PROMISING:
+                elif lead.language == mention.language == "en":
                     open_.append((odds, mention, lead))
             if not (_is_brief(mention) and (mention.leads or mention in made)):
                 asked += sorted(open_, key=lambda entry: -entry[0])[:ASKED]
@@ -170,8 +174,21 @@ class Claims:
         return chosen
 
 
-def _promise(mention: Mention, lead: Mention, near: float) -> float:
-    return BASE + NEAR * near - UNSAID * len(lead.gist - mention.stems) / max(len(lead.gist), 1)
+def _promises(
+    mentions: Sequence[Mention], leads: Sequence[Mention], near: np.ndarray
+) -> np.ndarray:
+    """For each mention and lead. One that repeats a lead is always `PROMISING`."""
+    words = {word: n for n, word in enumerate(set[str]().union(*(lead.gist for lead in leads)))}
+
+    def marked(sets: list[set[str]]) -> sparse.csr_array:
+        columns = np.array([words[word] for own in sets for word in own], int)
+        starts = np.cumsum([0, *map(len, sets)])
+        return sparse.csr_array((np.ones(len(columns)), columns, starts), (len(sets), len(words)))
+
+    gists = marked([lead.gist for lead in leads])
+    said = (marked([mention.stems & words.keys() for mention in mentions]) @ gists.T).toarray()
+    sizes = gists.sum(1)
+    return BASE + NEAR * near - (UNSAID * (sizes - said) / np.maximum(sizes, 1)).astype(near.dtype)
 
 
 def _repeats(mention: Mention, lead: Mention, near: float) -> bool:

@@ -49,6 +49,7 @@ def plain_words(text: str) -> list[str]:
     return words(text.replace("’", "'"))
 
 
+@lru_cache(maxsize=65536)
 def has_content(word: str) -> bool:
     return word not in _GRAMMAR and not NEGATION.fullmatch(word)
 

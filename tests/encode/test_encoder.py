@@ -35,6 +35,11 @@ def test_the_fast_path_agrees_with_sentence_transformers(stock, precision, cosin
     assert encoder.encode([]).shape == (0, 384)
 
 
+def test_a_vector_does_not_depend_on_the_other_texts():
+    encoder, texts = Encoder(EncoderConfig()), [*TEXTS, "It is light.", "It is dark."]
+    np.testing.assert_array_equal(encoder.encode(texts), [encoder.encode([t])[0] for t in texts])
+
+
 def test_a_folder_with_other_pooling_is_encoded_as_its_authors_meant(stock, tmp_path):
     other = SentenceTransformer(modules=[stock[0], type(stock[1])(384, "cls")], device="cpu")
     other.save(str(tmp_path), create_model_card=False)

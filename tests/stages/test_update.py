@@ -12,8 +12,9 @@ from prag_ray.explain.explanation import Request
 from prag_ray.runtime.run import Run
 from prag_ray.runtime.tracking import Tracker
 from prag_ray.stages.evaluate import scoring
+from prag_ray.workspace.carrying import start_of
 from prag_ray.workspace.explainer import load_explainer
-from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.workspace.snapshot import LEARNED, Snapshot
 from prag_ray.workspace.workspace import Workspace
 
 SECRET = "The quokka poles never bend in a storm."
@@ -98,6 +99,9 @@ def test_reviews_are_added_and_erased_without_retraining(
         assert all(
             texts[c["review_id"]][c["start"] : c["end"]] == c["quote"] for c in answer["citations"]
         )
+
+    with Run.on(Workspace(folder), None, {}) as run:  # their influence must end
+        assert [start_of(run.snapshot, stage).folder for stage in LEARNED] == [None] * 4
 
     assert "2 left out" in prag("update", folder, "--add", file)[1]
     assert "ingest     up to date" in prag("ingest", folder, "--reviews", sample[0])[1]
