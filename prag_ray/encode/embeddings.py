@@ -144,6 +144,12 @@ class Embeddings:
             return self._matrix("reviews")
         return cast(np.ndarray, FetchedMatrix(self._folder / "reviews.npy"))
 
+    def expect(self, reads: int) -> None:
+        """For work that will read about so many review vectors, from all over the corpus."""
+        matrix: object = self.reviews
+        if isinstance(matrix, FetchedMatrix) and reads >= matrix.shape[0]:
+            matrix.fetch_whole()  # in a few long requests
+
     @cached_property
     def digests(self) -> Digests:
         file = self._folder / _DIGESTS

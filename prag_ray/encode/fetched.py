@@ -11,8 +11,8 @@ from prag_ray.data.storage.cache import cached
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
 
-BLOCK = 32  # rows that are fetched together
-LONGEST = 256  # blocks in one request
+BLOCK = 8  # rows that are fetched together
+LONGEST = 1024  # blocks in one request
 REQUESTS = 16  # at once
 
 
@@ -27,9 +27,9 @@ class FetchedMatrix:
 
         def reserve(folder: Path) -> None:
             folder.mkdir()
-            (folder / "held").write_bytes(bytes(-(-shape[0] // BLOCK)))
-            with (folder / "rows").open("wb") as rows:
-                rows.truncate(shape[0] * self._width)
+            for name, size in (("held", -(-shape[0] // BLOCK)), ("rows", shape[0] * self._width)):
+                with (folder / name).open("wb") as empty:
+                    empty.truncate(size)
 
         stage, fingerprint, name = file.path.rsplit("/", 2)
         version = digest(fingerprint, file.fs.get_file_info(file.path).mtime_ns, BLOCK)
@@ -41,14 +41,19 @@ class FetchedMatrix:
     def __getitem__(self, rows: np.ndarray) -> np.ndarray:
         """The row −1, which pads a history, is not fetched."""
         wanted = np.asarray(rows)
-        blocks = wanted[wanted >= 0] // BLOCK
+        self._hold(wanted[wanted >= 0] // BLOCK)
+        return self._rows[rows]
+
+    def fetch_whole(self) -> None:
+        self._hold(np.flatnonzero(~self.held))
+
+    def _hold(self, blocks: np.ndarray) -> None:
         if len(due := np.unique(blocks[~self.held[blocks]])):
             breaks = np.flatnonzero((np.diff(due) > 1) | (due[1:] % LONGEST == 0)) + 1
             with ThreadPoolExecutor(REQUESTS) as pool:
                 list(pool.map(self._fetch, np.split(due, breaks)))
             os.fsync(self._copy.fileno())  # so that no mark outlives its rows
             self.held[due] = True
-        return self._rows[rows]
 
     def _fetch(self, blocks: np.ndarray) -> None:
         start, size = (int(n) * BLOCK * self._width for n in (blocks[0], len(blocks)))

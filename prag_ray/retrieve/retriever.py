@@ -47,6 +47,7 @@ class RetrieverLesson:
         self, corpus: Corpus, embeddings: Embeddings, config: RetrieverConfig, start: Start = FRESH
     ) -> None:
         self._start = start
+        embeddings.expect(config.batch_size * config.epoch_steps * config.history)
         self._histories = Histories(corpus, embeddings, config, "train")
         self._rating_weight = config.rating_weight
         self._sizes = np.array([self._histories.user_ids.max(), self._histories.item_ids.max()]) + 1

@@ -1,10 +1,10 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import prag_ray
+from prag_ray.data.read.source import Source
+from prag_ray.data.storage.location import Location
 from prag_ray.encode.embeddings import embedded
 from prag_ray.encode.encoder import warm_encoder
 from prag_ray.evidence.entailment import warm_entailment
@@ -13,11 +13,15 @@ from prag_ray.evidence.mentions.finder import Finder
 from prag_ray.evidence.mentions.tagger import Taggers
 from prag_ray.evidence.mentions.verdicts import tagged
 from prag_ray.evidence.tables import Tables
-from prag_ray.retrieve.retriever import RetrieverLesson
 from prag_ray.runtime.run import Run
+from prag_ray.stages.clauses import tag_clauses
+from prag_ray.stages.embed import embed
+from prag_ray.stages.ingest.stage import ingest
+from prag_ray.stages.retriever import _naming, _retrieving
 from prag_ray.stages.score.judging import RememberingJudge, judging
-from prag_ray.workspace.carrying import start_of
+from prag_ray.stages.topics import find_topics
 from prag_ray.workspace.explainer import StoredRetriever
+from prag_ray.workspace.inputs import Given
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -45,6 +49,16 @@ def test_an_update_pays_for_what_changed_and_counts_as_a_fresh_run(
     workspace, (reviews, gone) = Workspace(copy), export
     workspace.forget("explain")  # spares the slow scoring
     workspace.remember(workspace.settings())
+    doubtful = {
+        "Give the whole export, or add --force": reviews[: len(reviews) * 3 // 4],
+        "the model's 1 to 5": reviews.assign(rating=reviews.rating * 2),
+    }
+    stood = Workspace(copy).manifest, set(copy.glob("stages/*/*"))
+    for message, table in doubtful.items():
+        with pytest.raises(prag_ray.UserError, match=message):
+            prag_ray.update(copy, reviews=table)
+        assert (Workspace(copy).manifest, set(copy.glob("stages/*/*"))) == stood
+
     reviews.to_csv(file := tmp_path / "tonight.csv", index=False)
     status, printed = prag("update", copy, "--reviews", file)
     assert status == 0, printed
@@ -84,44 +98,28 @@ def test_an_update_pays_for_what_changed_and_counts_as_a_fresh_run(
     assert verdicts[:2] == verdicts[2:] != []
 
 
-def test_a_fresh_export_goes_on_from_the_last_weights_and_topics(
-    copy, export, snapshot, prag, tmp_path
-):
+def test_a_fresh_export_goes_on_from_the_last_weights_and_topics(copy, export, snapshot, tmp_path):
     export[0].to_csv(file := tmp_path / "tonight.csv", index=False)
-    assert prag("ingest", copy, "--reviews", file, "--set", "data.shard_reviews=100")[0] == 0
-    assert "; 2 reviews encoded" in prag("embed", copy)[1]
-    with Run.on(Workspace(copy), None, {}) as run:
-        now, config = run.snapshot, run.settings.retriever
-        start = start_of(now, "retriever")
-        RetrieverLesson(now.corpus, now.embeddings, config, start).save(
-            run.workspace.root / "begun"
-        )
+    with (workspace := Workspace(copy)).writing():
+        run = Run(workspace, None, {"data.shard_reviews": 10_000})
+        run.tracker.log = lambda *_: None  # spares the making of MLflow's store
+        ingest(run, Given(Source(str(file))))
+        for step in (embed, tag_clauses, find_topics):
+            step(run)
+        run._cleanup.close()
+    counts, now = {name: s["counts"] for name, s in workspace.stages.items()}, run.snapshot
+    assert (counts["embed"]["encoded"], counts["clauses"]["tagged"]) == (2, 2)
+    assert Finder.is_same(now.folder("topics"), snapshot.folder("topics"))
+
+    begun, config = Location.of(tmp_path / "begun"), run.settings.retriever
+    assert "drift" in _retrieving(now, "retriever", config).save(begun)
     users, items = ["shopper-050", "shopper-007"], ["cirrus-bag", "fjell-tent"]
-    begun = StoredRetriever(run.workspace.root / "begun", now.embeddings, config)
     queries = [
         stored.load("train").predict(corpus.users.codes(users), corpus.items.codes(items)).queries
-        for stored in (begun, StoredRetriever.of(snapshot))
+        for stored in (StoredRetriever(begun, now.embeddings, config), StoredRetriever.of(snapshot))
         for corpus in [stored.embeddings.corpus]
     ]
     np.testing.assert_allclose(*queries, atol=5e-3)
-
-    status, printed = prag("train", copy)
-    assert (status, printed.count("from the last weights")) == (0, 2), printed
-    assert re.search(r"topics +\d+ kept", printed) and "; 2 reviews tagged" in printed
-    assert Finder.is_same(current(copy).folder("topics"), snapshot.folder("topics"))
-    assert "earlier" not in Workspace(copy).manifest
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda reviews: reviews[: len(reviews) * 3 // 4], "Give the whole export, or add --force"),
-        (lambda reviews: reviews.assign(rating=reviews.rating * 2), "the model's 1 to 5"),
-    ],
-    ids=["loss", "scale"],
-)
-def test_a_doubtful_export_changes_nothing(copy, sample, change, message):
-    before, files = Workspace(copy).manifest, set(copy.glob("stages/*/*"))
-    with pytest.raises(prag_ray.UserError, match=message):
-        prag_ray.update(copy, reviews=change(pd.read_csv(sample[0])))
-    assert (Workspace(copy).manifest, set(copy.glob("stages/*/*"))) == (before, files)
+    _naming(now).save(begun)
+    for name in ("vocabulary.json", "keywords.safetensors"):
+        assert (begun / name).read_bytes() == (snapshot.folder("keywords") / name).read_bytes()
