@@ -18,7 +18,7 @@ class Stage(NamedTuple):
     #: Raised when the code is corrected, so that the next run makes the stage again. Until then
     #: its old result stays usable. It is not raised for weights that would only train better.
     version: int = 1
-    after: tuple[str, ...] = ()  # stages that it waits for in a run, to find their wordings stored
+    after: tuple[str, ...] = ()  # stages that it waits for in a run, without reading them
 
     def needed(self, settings: Settings) -> tuple[str, ...]:
         return tuple(s for s in self.needs if s != "points" or settings.explain.by_points)
@@ -59,15 +59,25 @@ STAGES = {
         ("explain", *WORDING),
         ("reader",),
         "explain",
-        after=("summaries",),
+        after=("summaries",),  # to find their wordings stored
     ),
     "gru4rec": Stage(("events",), ("gru4rec",)),
-    "ranker": Stage(("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker")),
+    "affinity": Stage(("events",), ("ranker.epochs", "gru4rec.warm")),
+    # Only the rankers of format 1 have done without affinity.
+    "ranker": Stage(
+        ("gru4rec",), (*(s for s in SCORERS if s != "gru4rec"), "ranker"), ("affinity",)
+    ),
     "refit": Stage(("events",), ("gru4rec",)),
-    "baskets": Stage(("events",), ("baskets", "ranker.history", "ranker.target")),
+    # Both at once would take a laptop's cores before GRU4Rec, which is the longest, has one.
+    "baskets": Stage(
+        ("events",), ("baskets", "ranker.history", "ranker.target"), after=("affinity",)
+    ),
+    "index": Stage(("events",), uses=("ranker", "refit")),
     "mirror": Stage(("embed",), ("retriever",), command="evaluate"),
     "score": Stage(("explain",), ("evaluate",), ("mirror",), "evaluate"),
-    "replay": Stage(("ranker", "refit"), ("sessions.novelty",), command="evaluate"),
+    "replay": Stage(
+        ("ranker", "refit"), ("sessions.novelty", "sessions.targets"), ("index",), "evaluate"
+    ),
     "checkout": Stage(("baskets",), ("sessions.novelty",), command="evaluate"),
     "evaluate": Stage((), ("sessions",), ("score", "replay", "checkout"), "evaluate"),
     "compare": Stage(("evaluate",), command="compare"),
@@ -84,7 +94,9 @@ MODELS = {
         uses=("topics", "reader", "summaries"),
     ),
     # Which of these it needs depends on its log, if it has one.
-    "recommender": Stage(("items",), uses=("events", "ranker", "refit", "baskets", "erased")),
+    "recommender": Stage(
+        ("items",), uses=("events", "affinity", "ranker", "refit", "baskets", "index", "erased")
+    ),
 }
 #: What users see at the top of the workspace, and the stage that it is copied from.
 VIEWS = {
