@@ -34,11 +34,23 @@ def with_last_flags(source: Source, record: Counts) -> Source:
     return replace(source, columns=last["columns"] | given, where=where, shared=shared)
 
 
-def take_export(run: Run, source: Source, old: Snapshot, erased: np.ndarray, force: bool) -> None:
+def require_users(source: Source, counts: Counts, last: Counts) -> None:
+    """`counts` are the file's, and `last` those of the workspace's reviews."""
+    if counts["reviews"] and "user" in last["columns"] and "user" not in counts["columns"]:
+        raise UserError(
+            f"{source}: no column 'user', which the workspace's reviews have. "
+            "Name it with --column user=NAME."
+        )
+
+
+def take_export(
+    run: Run, source: Source, old: Snapshot, last: Counts, erased: np.ndarray, force: bool
+) -> None:
     """Reads it as `prag run` would, so both give one split. `erased` are rows of `old`."""
     run.workspace.drop("ingest")  # with what earlier updates have added
     with run.confined("ingest"):
         ingest(run, Given(reviews=source))
+    require_users(source, run.workspace.stages["ingest"]["counts"], last)
     before, now = old.corpus, run.snapshot.corpus
     if now.scale != before.scale:
         scales = (

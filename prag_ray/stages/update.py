@@ -14,14 +14,13 @@ from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.reviews.revision import revise
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location, shard_file
-from prag_ray.errors import UserError
 from prag_ray.runtime import registry
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.clauses import tag_clauses
 from prag_ray.stages.embed import embed
 from prag_ray.stages.evaluate import evaluate
 from prag_ray.stages.explain import explain_test_pairs
-from prag_ray.stages.export import changes, take_export, with_last_flags
+from prag_ray.stages.export import changes, require_users, take_export, with_last_flags
 from prag_ray.stages.ingest.notes import set_aside
 from prag_ray.stages.ingest.stage import list_items
 from prag_ray.stages.points import find_points
@@ -63,7 +62,7 @@ def update_reviews(
                 if not fresh:
                     _revise(run, old, before["ingest"], rows, add, new, scratch, bool(remove))
                 else:
-                    take_export(run, fresh, old, rows, force)
+                    take_export(run, fresh, old, before["ingest"]["counts"], rows, force)
                     if add:
                         new, last = _read(run, add, erased, scratch), workspace.stages["ingest"]
                         _revise(run, run.snapshot, last, rows[:0], add, new, scratch, bool(remove))
@@ -142,12 +141,7 @@ def _read(run: Run, source: Source, erased: Erased, scratch: Location) -> Corpus
     old, last = run.snapshot.corpus, run.workspace.stages["ingest"]["counts"]
     known = Known(old.users, old.items, old, last.get("nobody", ()), run.snapshot.parents())
     counts = write_corpus(source, config, run.settings.seed, scratch, erased, (), True, known)
-    had_users = "user" in last["columns"]
-    if had_users and counts["reviews"] and "user" not in counts["columns"]:
-        raise UserError(
-            f"{source}: no column 'user', which the workspace's reviews have. "
-            "Name it with --column user=NAME."
-        )
+    require_users(source, counts, last)
     for note in set_aside(counts):
         run.say("update", note)
     return Corpus(scratch) if counts["reviews"] else None

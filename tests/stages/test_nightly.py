@@ -52,6 +52,7 @@ def test_an_update_pays_for_what_changed_and_counts_as_a_fresh_run(
     doubtful = {
         "Give the whole export, or add --force": reviews[: len(reviews) * 3 // 4],
         "the model's 1 to 5": reviews.assign(rating=reviews.rating * 2),
+        "no column 'user'": reviews.drop(columns="user"),
     }
     stood = Workspace(copy).manifest, set(copy.glob("stages/*/*"))
     for message, table in doubtful.items():
