@@ -5,6 +5,7 @@ import re
 import unicodedata
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _CONDITION = re.compile(r"\s*([^<>=!]*[^<>=!\s])\s*(<=|>=|!=|==?|<|>)\s*(.*?)\s*
 _AMOUNT = re.compile(
     r"(-?)(?:[A-Z]{0,3}[$€£¥₹]|[A-Z]{3} )? ?(-?\d[\d.,' ]*?) ?(?:[$€£¥₹]|[A-Z]{3})?"
 )
+_DECIMAL = re.compile(r"-?\d{1,20}\.\d{1,20}(e[+-]\d\d)?")
 _FLAGS = {"yes": "true", "1": "true", "no": "false", "0": "false"}
 
 
@@ -77,9 +79,10 @@ class Condition(NamedTuple):
         return time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1000
 
 
+@lru_cache(maxsize=2**16)
 def comparable(value: str) -> str:
     value = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-    if re.fullmatch(r"-?\d{1,20}\.\d{1,20}(e[+-]\d\d)?", value):
+    if _DECIMAL.fullmatch(value):
         value = f"{Decimal(value).normalize():f}"
     return _FLAGS.get(value, value)
 

@@ -72,6 +72,7 @@ class DataConfig(Config):
 class EventsConfig(Config):
     min_item_events: PositiveInt = 5
     idle_minutes: PositiveFloat = 30
+    max_session: Annotated[int, Field(ge=2)] | None = None
     from_reviews: bool = False
     types: Annotated[tuple[str, ...], BeforeValidator(_mapping)] = ()
 

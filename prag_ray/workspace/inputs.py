@@ -1,6 +1,6 @@
 """The files that a stage reads. A file that is not given is the one that it last read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -33,7 +33,13 @@ class Given(NamedTuple):
 class Inputs:
     """`last` is the stage's record in the manifest."""
 
-    def __init__(self, last: Mapping[str, Any], **given: Source | None) -> None:
+    def __init__(
+        self,
+        last: Mapping[str, Any],
+        hashed: Callable[[Source], str] = Source.fingerprint,
+        /,
+        **given: Source | None,
+    ) -> None:
         self._sources = {  # a workspace cannot vouch for a pickle
             role: Source(**kept | {"trust_pickle": False})
             for role, kept in last.get("sources", {}).items()
@@ -42,7 +48,7 @@ class Inputs:
         self._given = given
         for role, source in given.items():
             if source:
-                self.fingerprints[role] = source.fingerprint()
+                self.fingerprints[role] = hashed(source)
                 uri = source.uri if "://" in source.uri else str(Location.of(source.uri))
                 self._sources[role] = replace(source, uri=uri)
 
@@ -55,6 +61,9 @@ class Inputs:
             flag = role.replace("_", "-")
             raise UserError(f"{source}: moved or changed. Give it again with --{flag}.")
         return source
+
+    def get(self, role: str) -> Source | None:
+        return self[role] if role in self._sources else None
 
     @property
     def notes(self) -> dict[str, Any]:

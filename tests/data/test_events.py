@@ -6,10 +6,13 @@ import pytest
 
 import prag_ray
 from prag_ray import UserError
+from prag_ray.data.events.sessions import EventLog
 from prag_ray.data.read.source import Source
 from prag_ray.data.read.times import Clock
+from prag_ray.data.splits import TRAIN
+from prag_ray.data.storage.location import Location
 from prag_ray.runtime.run import Run
-from prag_ray.stages.ingest.stage import ingest
+from prag_ray.stages.ingest.stage import ingest, log_events
 from prag_ray.workspace.inputs import Given
 from prag_ray.workspace.workspace import Workspace
 
@@ -146,3 +149,37 @@ def test_an_unusable_log_leaves_the_workspace_as_it_was(read, tmp_path, text, me
     assert {f: f.read_bytes() for f in (tmp_path / "ws").rglob("*") if f.is_file()} == files
     with pytest.raises(UserError, match="no trained model"):
         prag_ray.load(tmp_path / "ws")
+
+
+CRAWL = [("bot", ITEMS[n % 3], START + n) for n in range(1001)]
+
+
+@pytest.mark.parametrize("settings", [{}, {"data.split": "none"}])
+def test_a_crawlers_session_is_dropped_from_every_part(read, capsys, settings):
+    clean = read(settings, events=as_csv(ROWS))[0]
+    rows, counts = read(settings, events=as_csv(ROWS + CRAWL))
+    assert (rows, counts["dropped"]) == (clean, {"in a session of over 1,000 events": 1001})
+    assert "1 sessions of over 1,000 events are dropped" in capsys.readouterr().err
+    assert "bot" not in sessions(read(events=as_csv(ROWS), test_events=as_csv(CRAWL))[0])
+
+
+def test_the_limit_follows_the_usual_session_or_a_setting(read):
+    usual = [(f"u{n}", ITEMS[i % 3], i) for n in range(3) for i in range(21)]
+    lone = [(f"lone{n}", "7", 1) for n in range(9)]
+    assert read({"data.split": "none"}, events=as_csv(usual + lone + CRAWL))[1]["dropped"] == {}
+    assert read({"events.max_session": 20}, events=as_csv(usual + ROWS))[1]["dropped"] == {
+        "in a session of over 20 events": 63
+    }
+    reviews = as_csv([(*row, f"Text {row[2]}.") for row in usual + ROWS[9:]], "user,item,time,text")
+    counts = read({"events.from_reviews": True}, reviews=reviews)[1]
+    assert counts["dropped"] == {"in a session of over 20 events": 63}
+
+
+def test_a_later_log_is_read_by_the_workspaces_settings_and_kept_whole(read, tmp_path):
+    read({"events.idle_minutes": 1}, events=as_csv(ROWS))
+    rows = [("a", "x", 0), ("a", "y", 30), ("a", "z", 99), ("b", "", 1)]
+    (file := tmp_path / "later.csv").write_text(as_csv(rows, "user,item,time"))
+    with Run.on(Workspace(tmp_path / "ws"), None, {}) as work:
+        counts = log_events(work, Source(str(file)), out := Location.of(tmp_path / "later"))
+    assert (counts["test"], counts["dropped"], counts["rejected"]) == (0, {}, {"no item": 1})
+    assert [session.tolist() for session in EventLog(out).sessions(TRAIN)] == [[0, 1], [2]]

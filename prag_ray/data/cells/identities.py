@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -10,11 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prag_ray.data.read.columns import VOCABULARY
+from prag_ray.data.storage.tables import blanks, matches, median
 from prag_ray.errors import UserError
 
 DAMAGED = 0.01  # the share of rows with ruined ids from which a file is refused
 
 Kind = Literal["thing", "person", "session"]
+#: Given a column and the ids to leave out: for each number of rows, how many ids have it.
+Sizes = Callable[[str, list[str]], Counter[int]]
 
 _PLACEHOLDERS = {name: re.compile(text) for name, text in VOCABULARY["placeholders"].items()}
 _DOUBTED = [pattern for name, pattern in _PLACEHOLDERS.items() if name != "text"]
@@ -51,51 +56,62 @@ class Identities:
     ) -> None:
         self.column, self._kind, self._known = column, kind, known
         self._nobody, self._usual = set(nobody) - {"auto"}, "auto" in nobody
-        self._rows = self.blank = 0
-        self._counts: list[pa.Table] = []
-        self._changes: dict[str, str] = {}
+        #: What the survey has found: counts by name, and the rows of the ids that may be none.
+        self.tallies = Counter[str](), Counter[str]()
+        self._floats, self._blanked = True, set[str]()
         #: The rows of each placeholder.
         self.placeholders: dict[str, int] = {}
         self.warnings: list[str] = []
 
     def survey(self, cells: pa.Array) -> None:
-        self._rows += len(cells)
-        self.blank += pc.equal(cells, "").true_count
-        if self._kind == "thing":  # whose counts decide nothing
-            cells = cells.filter(pc.match_substring_regex(cells, rf"{_SUSPECT}|\.\d+$"))
-        self._counts.append(pa.Table.from_struct_array(pc.value_counts(cells)))
+        counts, odd = self.tallies
+        counts.update(rows=len(cells), blank=int(blanks(cells).sum()))
+        ids, rows = pc.value_counts(cells.filter(~_are_plain(cells, self._nobody))).flatten()
+        counts["decimals"] += int(matches(ids, r"-?\d+\.\d*[1-9]0*").sum())
+        counts["ones"] += int(matches(ids, r"1(\.0+)?").sum())
+        suspect = self._are_suspect(ids)
+        for id_, n in zip(*(c.filter(suspect).to_pylist() for c in (ids, rows)), strict=True):
+            if any(map(self._is_odd, {canonical(id_), canonical(id_, floats=False)})):
+                odd[id_] += n
 
-    def settle(self, file: str, mend: str) -> None:
+    def settle(self, file: str, mend: str, sizes: Sizes = lambda *_: Counter()) -> None:
         """`mend` is the flag that would do without the column."""
-        if not self._counts:
-            return
-        table = pa.concat_tables(self._counts).group_by("values").aggregate([("counts", "sum")])
-        table, self._counts = table.filter(pc.field("values") != ""), []
-        ids, counts = table["values"], table["counts_sum"].to_numpy()
-        floats = not pc.any(pc.match_substring_regex(ids, r"^-?\d+\.\d*[1-9]0*$")).as_py()
-        suspect = np.asarray(pc.match_substring_regex(ids, _SUSPECT), bool)
-        if self._nobody:
-            suspect = suspect | np.asarray(pc.is_in(ids, pa.array(self._nobody, ids.type)), bool)
-        rows = dict(zip(ids.filter(suspect).to_pylist(), counts[suspect].tolist(), strict=True))
-        read = {id_: canonical(id_, floats) for id_ in rows}
+        counts, rows = self.tallies
+        self._floats = not counts["decimals"]
+        read = {id_: canonical(id_, self._floats) for id_ in rows}
         self._refuse_rounded({read[id_]: n for id_, n in rows.items()}, file, mend)
-        doubted = [id_ for id_ in rows if any(p.fullmatch(read[id_]) for p in _DOUBTED)]
-        others = counts[~np.asarray(pc.is_in(ids, pa.array(doubted, ids.type)), bool)]
-        from_zero = pc.any(pc.match_substring_regex(ids, r"^1(\.0+)?$")).as_py()
+        doubted = [id_ for id_ in rows if _is_doubted(read[id_])]
+        others = cache(partial(sizes, self.column, doubted))
         for id_, clean in read.items():
-            if self._is_nobody(clean, rows[id_], others, from_zero):
-                self.placeholders[clean], self._changes[id_] = rows[id_], ""
-            elif clean != id_ and id_ not in self._known:
-                self._changes[id_] = clean
+            if self._is_nobody(clean, rows[id_], others, bool(counts["ones"])):
+                self.placeholders[clean] = rows[id_]
+                self._blanked.add(id_)
 
     @property
     def has_gaps(self) -> bool:
-        return bool(self.blank or self.placeholders)
+        return bool(self.tallies[0]["blank"] or self.placeholders)
 
     def read(self, cells: pa.Array) -> pa.Array:
-        return replaced(cells, self._changes)
+        ids = pc.unique(cells.filter(~_are_plain(cells, self._nobody)))
+        suspects = ids.filter(self._are_suspect(ids)).to_pylist()
+        return replaced(cells, {id_: new for id_ in suspects if (new := self._meant(id_)) != id_})
 
-    def _is_nobody(self, id_: str, rows: int, others: np.ndarray, from_zero: bool) -> bool:
+    def _meant(self, id_: str) -> str:
+        if id_ in self._blanked:
+            return ""
+        clean = canonical(id_, self._floats)
+        return id_ if clean == id_ or id_ in self._known else clean
+
+    def _are_suspect(self, ids: pa.Array) -> np.ndarray:
+        listed = pc.is_in(ids, pa.array(self._nobody - {""}, ids.type))
+        return np.asarray(pc.or_(pc.match_substring_regex(ids, _SUSPECT), listed), bool)
+
+    def _is_odd(self, id_: str) -> bool:
+        return id_ in self._nobody or _is_doubted(id_) or bool(_ROUNDED.fullmatch(id_))
+
+    def _is_nobody(
+        self, id_: str, rows: int, others: Callable[[], Counter[int]], from_zero: bool
+    ) -> bool:
         """A placeholder gathers strangers' rows, so it has more than a real id."""
         if id_ in self._nobody or not self._usual:
             return id_ in self._nobody
@@ -108,11 +124,11 @@ class Identities:
         often = _PLACEHOLDERS["often"].fullmatch(id_)
         if id_ in self._known or not (often or _PLACEHOLDERS["seldom"].fullmatch(id_)):
             return False
-        most, typical = (others.max(), np.median(others)) if len(others) else (1, 1)
+        most, typical = (max(sizes), median(sizes)) if (sizes := others()) else (1, 1)
         if often or (id_ == "0" and not from_zero and self._kind == "person"):
             nobody = rows > typical
-        elif self._kind == "session" and (from_zero or not len(others)):
-            nobody = rows >= max(5 * most, 20) and len(others) > 0
+        elif self._kind == "session" and (from_zero or not sizes):
+            nobody = rows >= max(5 * most, 20) and bool(sizes)
         else:
             nobody = rows >= 3 * most
         if not nobody and rows > 1 and self._kind == "person":
@@ -128,7 +144,7 @@ class Identities:
                 f"a spreadsheet has damaged the ids in {self.column}: {min(rounded)} has lost its "
                 "last digits"
             )
-            if sum(rounded.values()) > DAMAGED * self._rows:
+            if sum(rounded.values()) > DAMAGED * self.tallies[0]["rows"]:
                 raise UserError(
                     f"{file}: {cause}. Export the file again, and do not save it from a "
                     f"spreadsheet{f', or add {mend}' if mend else ''}."
@@ -136,10 +152,20 @@ class Identities:
             self.warnings.append(f"{cause} ({sum(rounded.values()):,} such rows)")
 
 
+def _is_doubted(id_: str) -> bool:
+    return any(pattern.fullmatch(id_) for pattern in _DOUBTED)
+
+
+def _are_plain(cells: pa.Array, nobody: Iterable[str]) -> np.ndarray:
+    """The common case, which needs no closer look: a number of several digits."""
+    plain = np.asarray(pc.ascii_is_decimal(cells), bool) & (np.asarray(pc.binary_length(cells)) > 1)
+    return plain & (not any(id_.isdigit() for id_ in nobody))
+
+
 def parent_of(cell: str) -> str:
     """A product without a parent has 0, or another placeholder."""
     id_ = canonical(cell).removeprefix("id:")
-    return "" if any(p.fullmatch(id_) for p in _DOUBTED) else id_
+    return "" if _is_doubted(id_) else id_
 
 
 def replaced(cells: pa.Array, changes: Mapping[str, str]) -> pa.Array:

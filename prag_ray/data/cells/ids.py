@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from prag_ray.data.cells.identities import Identities, mapped, parent_of, replaced
 from prag_ray.data.cells.rows import Batch, Rows
 from prag_ray.data.config import DataConfig
+from prag_ray.data.storage.tables import blanks, large
 
 
 @dataclass(frozen=True)
@@ -30,25 +31,21 @@ class Items:
         self._rows, self._parents = rows, known.parents if config.group_variants else {}
         own, parent = rows.first_filled("item"), rows.first_filled("parent")
         names = [own, parent if config.group_variants else None]
-        self._ids = [Identities(name, "thing", known=known.items) for name in names if name]
-        self.columns = [ids.column for ids in self._ids]
+        self.ids = [Identities(name, "thing", known=known.items) for name in names if name]
+        self.columns = [ids.column for ids in self.ids]
         #: The other columns that might name the item.
         self.others = [n for n in rows.candidates["item"] if n != own and len(rows.sample(n))]
-
-    def survey(self, batch: Batch) -> None:
-        for ids in self._ids:
-            ids.survey(batch.kept(ids.column))
 
     def settle(self) -> list[str]:
         """Returns warnings."""
         sound = (n for n in self.others if not _is_rounded(self._rows.sample(n)))
         mend = next((flag("item", name) for name in sound), "")
-        for ids in self._ids:
+        for ids in self.ids:
             ids.settle(str(self._rows.source), mend)
-        return [warning for ids in self._ids for warning in ids.warnings]
+        return [warning for ids in self.ids for warning in ids.warnings]
 
     def read(self, batch: Batch) -> pa.Array:
-        own, *parent = (ids.read(batch.cells[ids.column]) for ids in self._ids)
+        own, *parent = (ids.read(batch.cells[ids.column]) for ids in self.ids)
         return first_given(
             [*(mapped(ids, parent_of) for ids in parent), replaced(own, self._parents)]
         )
@@ -59,39 +56,37 @@ class People:
 
     def __init__(self, rows: Rows, names: list[str], config: DataConfig, known: Known) -> None:
         nobody = [*config.nobody, *known.nobody, *rows.layout.get("guest", "").split()]
-        self._file = str(rows.source)
-        self._ids = [Identities(name, "person", nobody, known.users) for name in names]
+        self._rows = rows
+        self.ids = [Identities(name, "person", nobody, known.users) for name in names]
 
     @property
     def columns(self) -> list[str]:
-        return [ids.column for ids in self._ids]
+        return [ids.column for ids in self.ids]
 
     @property
     def placeholders(self) -> dict[str, int]:
-        return {id_: n for ids in reversed(self._ids) for id_, n in ids.placeholders.items()}
-
-    def survey(self, batch: Batch) -> None:
-        for ids in self._ids:
-            ids.survey(batch.kept(ids.column))
+        return {id_: n for ids in reversed(self.ids) for id_, n in ids.placeholders.items()}
 
     def settle(self, role: str = "user") -> list[str]:
         """Keeps only the columns that are needed. Returns warnings."""
-        for needed, ids in enumerate(self._ids, 1):
-            ids.settle(self._file, flag(role, "".join(self.columns[needed : needed + 1])))
+        for needed, ids in enumerate(self.ids, 1):
+            mend = flag(role, "".join(self.columns[needed : needed + 1]))
+            ids.settle(str(self._rows.source), mend, self._rows.sizes)
             if not ids.has_gaps:
-                del self._ids[needed:]
-        return [warning for ids in self._ids for warning in ids.warnings]
+                del self.ids[needed:]
+        return [warning for ids in self.ids for warning in ids.warnings]
 
     def read(self, batch: Batch) -> pa.Array:
-        nobody = pa.repeat(pa.scalar("", pa.large_string()), len(batch.numbers))
-        return first_given([*(ids.read(batch.cells[ids.column]) for ids in self._ids), nobody])
+        nobody = pa.repeat(large(""), len(batch.numbers))
+        return first_given([*(ids.read(batch.cells[ids.column]) for ids in self.ids), nobody])
 
 
 def first_given(columns: Sequence[pa.Array]) -> pa.Array:
     """For each row, the first of its cells that is not blank."""
     found, *others = columns
     for other in others:
-        found = pc.if_else(pc.equal(found, ""), other, found)
+        if (blank := blanks(found)).any():
+            found = pc.if_else(blank, other, found)
     return found
 
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,17 @@ from prag_ray.data.cells.moments import choose_moment
 from prag_ray.data.cells.rows import UNCHOSEN, Batch, Rows
 from prag_ray.data.conditions import amount
 from prag_ray.data.config import DataConfig, EventsConfig
-from prag_ray.data.events import visits
 from prag_ray.data.events.types import BLANK, IGNORE, MAX_TYPES, Types, usual_kind
+from prag_ray.data.events.visits import OPTIONAL, Visits, as_filed, filled, into_sessions
 from prag_ray.data.read.columns import SEVERAL, plain
+from prag_ray.data.read.rejects import Rejects, reasons, replay
 from prag_ray.data.read.source import Source
 from prag_ray.data.read.streams import Reject
 from prag_ray.data.read.times import Clock
+from prag_ray.data.storage.crew import Crew, or_alone
+from prag_ray.data.storage.spools import Spool
+from prag_ray.data.storage.spread import Dealt, Spread
+from prag_ray.data.storage.tables import large
 from prag_ray.errors import UserError
 
 CANCELLED = "cancelled or returned"
@@ -38,6 +44,14 @@ class Events(NamedTuple):
     counts: dict[str, Any]
 
 
+class Read(NamedTuple):
+    """`rejected` has the bad rows of each piece."""
+
+    visits: Visits
+    counts: dict[str, Any]
+    rejected: list[Spool]
+
+
 def read_events(
     source: Source,
     data: DataConfig,
@@ -46,31 +60,38 @@ def read_events(
     known: Known | None = None,
     asking: bool = False,
 ) -> Events:
-    """When `asking` for recommendations, times are optional and a session may have no item."""
-    with Rows.of(source, "events", reject, data.dates) as rows:
-        reader = _Reader(rows, data, config, known or Known(), asking)
-        tables = list(reader.tables(reject))
-    if not sum(map(len, tables)):
+    """In memory. When `asking` for lists, times are optional and a session may have no item."""
+    with or_alone() as crew:
+        read = read_visits(source, data, config, known or Known(), crew, reject, asking)
+        table = pa.concat_tables(part() for part in read.visits.spread.parts)
+        return Events(as_filed(table), read.counts)
+
+
+def read_visits(
+    source: Source,
+    data: DataConfig,
+    config: EventsConfig,
+    known: Known,
+    crew: Crew,
+    reject: Reject | None = None,
+    asking: bool = False,
+) -> Read:
+    """`reject` is told of the bad rows as well."""
+    with Rows.of(source, "events", reject, data.dates, crew) as rows:
+        reader = _Reader(rows, data, config, known, asking)
+        dealt, rejected = reader.parse()
+    if reject:
+        for spool in rejected:
+            replay(spool, reject)
+    if not (events := sum(piece.spool.rows for piece in dealt)):
         raise _no_event(source, reader.faults)
-    table = pa.concat_tables(tables)
-    if "user" in reader.columns or "visitor" in reader.columns:
-        owners = first_given([table["visitor"], table["user"]])
-        users = visits.people(table["user"], table["visitor"])
-        if "session" in table.column_names:
-            sessions = table["session"]
-            if not rows.layout.get("as_published"):
-                sessions = visits.own_sessions(sessions, owners)
-            table = table.drop_columns("session").append_column("session", sessions)
-            users = visits.filled(users, sessions)[0]
-        table = table.drop_columns("user").append_column("user", users)
-    else:
-        table = table.drop_columns("user")
-    table = table.drop_columns("visitor")
-    if "session" not in table.column_names and config.from_reviews:
-        table = table.append_column("session", table["user"])
-    if "session" in table.column_names:
-        return Events(visits.in_order(table, "session"), reader.counts)
-    return Events(visits.cut_when_idle(table, config.idle_minutes), reader.counts)
+    faults = reasons(rows.remarks.broken) + reader.faults
+    counts = reader.counts | {"rejected": dict(faults), "rows": events + faults.total()}
+    minutes = None if config.from_reviews else config.idle_minutes
+    named, apart = "session" in reader.schema.names, not rows.layout.get("as_published")
+    columns = [name for name in OPTIONAL if name in reader.schema.names]
+    visits = into_sessions(Spread.of(crew, dealt), reader.key, columns, named, apart, minutes)
+    return Read(visits, counts, rows.remarks.broken + rejected)
 
 
 class _Reader:
@@ -116,7 +137,7 @@ class _Reader:
             choose_moment(rows, "events"),
             Clock(str(rows.source), data.dates),
         )
-        self._cancelled, self.faults = set[str](), Counter[str]()
+        self._cancelled, self.faults = Counter[str](), Counter[str]()
         self._warnings = self._survey()
 
     @property
@@ -141,36 +162,69 @@ class _Reader:
             "left_out": self.faults.total() if self._asking else 0,
         }
 
-    def tables(self, reject: Reject) -> Iterator[pa.Table]:
-        for batch in self._batches():
-            read = self._read(batch)
-            bad = batch.faults.astype(bool)
-            numbers, faults = batch.numbers[bad].tolist(), batch.faults[bad]
-            self.faults.update(faults)
-            cells = pa.table(batch.cells).select(sorted(batch.cells)).filter(bad).to_pylist()
-            for number, fault, row in zip(numbers, faults, cells, strict=True):
-                if not (self._asking and fault in (NOBODY, UNCHOSEN)):
-                    reject(number, fault, json.dumps(row, ensure_ascii=False))
-            yield pa.table(read).filter(~bad)
+    @property
+    def key(self) -> str:
+        """The column by which events must meet first."""
+        return next(name for name in ("visitor", "session", "user") if name in self.schema.names)
 
-    def _batches(self) -> Iterator[Batch]:
-        return self._rows.batches(name for names in self.columns.values() for name in names)
+    @property
+    def schema(self) -> pa.Schema:
+        people = [bool(self._people[role].columns) for role in ("user", "visitor")]
+        has = {"item": True, "session": self._owner, "type": "type" in self._one or self._is_orders}
+        has |= {"user": any(people), "owner": any(people) and self._owner, "visitor": all(people)}
+        texts = {name: pa.large_string() for name in has if has[name]}
+        return pa.schema(texts | {"time": pa.float64(), "row": pa.int64(), "first": pa.int64()})
+
+    def parse(self) -> tuple[list[Dealt], list[Spool]]:
+        """The events and the bad rows."""
+
+        def parse(batches: Iterator[Batch]) -> tuple[pa.Table, list[Spool]]:
+            reject = Rejects()
+            table = pa.Table.from_batches([self._events(b, reject) for b in batches], self.schema)
+            return table, reject.spooled(self._rows.crew)
+
+        tallies = [self.faults, self._clock.unknown_zones]
+        dealt, rejected = self._rows.deal(parse, self.key, self._names, tallies)
+        return dealt, list(chain(*rejected))
+
+    @property
+    def _names(self) -> list[str]:
+        return list(chain(*self.columns.values()))
+
+    def _events(self, batch: Batch, reject: Reject) -> pa.RecordBatch:
+        read, bad = self._read(batch), batch.aside
+        self.faults.update(faults := batch.faults[bad])
+        cells = pa.record_batch(dict(sorted(batch.cells.items()))).filter(bad).to_pylist()
+        for number, fault, row in zip(batch.numbers[bad].tolist(), faults, cells, strict=True):
+            if not (self._asking and fault in (NOBODY, UNCHOSEN)):
+                reject(number, fault, json.dumps(row, ensure_ascii=False))
+        read["owner"] = first_given([read["visitor"], read["user"]])
+        if self.key != "visitor":
+            read["user"] = read["owner"]
+        read |= {"row": batch.numbers, "first": batch.numbers}
+        return pa.record_batch([read[name] for name in self.schema.names], self.schema).filter(~bad)
 
     def _survey(self) -> list[str]:
-        for batch in self._batches():
-            self._items.survey(batch)
-            for people in self._people.values():
-                people.survey(batch)
-            if self._owner:
-                self._sessions.survey(batch.kept(self._sessions.column))
-            if self._moment:
-                self._clock.survey(self._moment.cells(batch.cells))
-            if "type" in self._one:
-                self._types.count(batch.kept(self._one["type"]))
-            if "status" in self._one and self._owner == "order":  # often on its first line only
-                orders = batch.cells[self._sessions.column].filter(self._is_undone(batch))
-                self._cancelled.update(orders.to_pylist())
-        self._sessions.settle(str(self._rows.source), flag(self._owner or "", ""))
+        every = [*self._items.ids, *chain(*(people.ids for people in self._people.values()))]
+        every += [self._sessions] * bool(self._owner)
+
+        def survey(batches: Iterator[Batch]) -> None:
+            for batch in batches:
+                for ids in every:
+                    ids.survey(batch.kept(ids.column))
+                if self._moment:
+                    self._clock.survey(self._moment.cells(batch.cells))
+                if "type" in self._one:
+                    self._types.count(batch.kept(self._one["type"]))
+                if "status" in self._one and self._owner == "order":  # often on its first line only
+                    orders = batch.cells[self._sessions.column].filter(self._is_undone(batch))
+                    self._cancelled.update(orders.to_pylist())
+
+        tallies: list[Counter[Any]] = [self._clock.signs, self._types.found, self._cancelled]
+        list(self._rows.each(survey, self._names, [*tallies, *chain(*(i.tallies for i in every))]))
+        self._undone = pa.array(list(self._cancelled), pa.large_string())
+        self._cancelled.clear()
+        self._sessions.settle(str(self._rows.source), flag(self._owner or "", ""), self._rows.sizes)
         of_people = [w for role, people in self._people.items() for w in people.settle(role)]
         return [*self._items.settle(), *of_people, *self._sessions.warnings]
 
@@ -188,7 +242,7 @@ class _Reader:
         if "type" in self._one:
             read["type"] = self._types.kinds(batch.cells[self._one["type"]])
         elif self._is_orders:
-            read["type"] = pa.repeat(pa.scalar("purchase", pa.large_string()), len(batch.numbers))
+            read["type"] = pa.repeat(large("purchase"), len(batch.numbers))
         for rows, reason in self._without_interest(batch, read):
             if self._asking:  # the session still gets a list
                 read["item"] = pc.if_else(rows, "", read["item"])
@@ -215,18 +269,16 @@ class _Reader:
             batch.set_aside(unread, "time cannot be read")
         return read
 
-    def _without_interest(self, batch: Batch, read: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    def _without_interest(self, batch: Batch, read: dict[str, Any]) -> Iterator[tuple[Any, str]]:
         """Rows, with why."""
         if "type" in self._one:
-            names = mapped(
-                batch.cells[self._one["type"]], lambda n: f"{NO_INTEREST} ({n or BLANK})"
-            )
-            yield pc.equal(read["type"], IGNORE), names.to_numpy(zero_copy_only=False)
+            names = batch.cells[self._one["type"]]
+            for name in pc.unique(names.filter(pc.equal(read["type"], IGNORE))).to_pylist():
+                yield pc.equal(names, name), f"{NO_INTEREST} ({name or BLANK})"
         if "status" in self._one:
             yield self._is_undone(batch), CANCELLED
-        if self._cancelled:
-            orders = batch.cells[self._sessions.column]
-            yield pc.is_in(orders, pa.array(self._cancelled, orders.type)), CANCELLED
+        if len(self._undone):
+            yield pc.is_in(batch.cells[self._sessions.column], self._undone), CANCELLED
         if "quantity" in self._one:
             signs = mapped(batch.cells[self._one["quantity"]], _sign)
             viewed = pc.equal(read["type"], "view") if "type" in read else True
@@ -242,7 +294,7 @@ def _has_orders(rows: Rows) -> bool:
         return False
     if not user:
         return True
-    shared = visits.filled(rows.top(user), rows.top(name))[1]
+    shared = filled(rows.top(user), rows.top(name))[1]
     return len(pc.unique(orders)) < len(orders) and shared.mean() < 0.1
 
 

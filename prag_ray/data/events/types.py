@@ -5,12 +5,12 @@ import shlex
 from collections import Counter
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from prag_ray.data.cells.identities import mapped
 from prag_ray.data.conditions import comparable
 from prag_ray.data.config import EventsConfig
 from prag_ray.data.read.columns import VOCABULARY
+from prag_ray.data.storage.tables import counted
 
 IGNORE, UNKNOWN = "ignore", "unknown"
 MAX_TYPES = 100  # a column with more holds something else
@@ -40,7 +40,7 @@ class Types:
         return comparable(name or BLANK) in self._own or usual_kind(name) != UNKNOWN
 
     def count(self, names: pa.Array) -> None:
-        self.found.update({n["values"]: n["counts"] for n in pc.value_counts(names).to_pylist()})
+        self.found.update(counted(names))
 
     def kinds(self, names: pa.Array) -> pa.Array:
         return mapped(names, self.kind)

@@ -31,10 +31,10 @@ class Unnester:
         self._chosen = lru_cache(maxsize=256)(self._choose)
 
     def rows(self, record: Record) -> Iterator[Record]:
-        flat = {str(k): cell for k, cell in record.items() if not isinstance(cell, dict | list)}
-        if len(flat) == len(record):
+        if {dict, list}.isdisjoint(map(type, record.values())):
             yield record
             return
+        flat = {str(k): cell for k, cell in record.items() if not isinstance(cell, dict | list)}
         inside = dict(_inside(record))
         reached = self._reached(inside)
         if not self._is_a_row(record, flat | reached):

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Iterator
 from typing import Any
 
-from prag_ray.data.read.records import spooled
+from prag_ray.data.read.records import from_records
 from prag_ray.data.read.streams import Reading, Stream, Unreadable
 from prag_ray.data.storage.location import Location
 
@@ -33,20 +33,20 @@ def read_nete(files: list[Location], reading: Reading) -> Stream:
     for split, file in zip(_INDEXES, files[1:], strict=False):
         splits |= dict.fromkeys(file.read_bytes().decode().split(), split)
 
-    def records() -> Iterator[dict[str, Any]]:
+    def records(*_: object) -> Iterator[dict[str, Any]]:
         reviews = pickle.loads(files[0].read_bytes())
         if strays := splits.keys() - map(str, range(len(reviews))):
             raise Unreadable(
                 f"its fold names the review {min(strays)}, which it lacks. Get both again."
             )
         for position, review in enumerate(reviews):
-            feature, _, text, _ = review["template"]
+            feature, _opinion, text, _side = review["template"]
             row = {name: str(review[name]) for name in ("user", "item", "rating")}
             row |= {"review_id": str(position), "text": text, "feature": feature}
             yield row | ({"split": splits.get(str(position))} if splits else {})
 
     try:
-        return spooled(records(), reading)
+        return from_records(records, [None], reading)
     except (pickle.PickleError, EOFError, ImportError, LookupError, TypeError, ValueError) as error:
         raise Unreadable(
             f"not a whole list of NETE's reviews ({error!r}). Save other tables as CSV or Parquet."

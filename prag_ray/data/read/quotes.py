@@ -5,21 +5,27 @@ cell, and reads every row up to the next mark as that cell's text.
 """
 
 import re
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
 
 from prag_ray.data.read.streams import MAX_ROW, TOO_LONG, Remarks, Unreadable
+from prag_ray.data.storage.tables import matches
 
 SURE = 20  # properly quoted lines, from which a file is trusted
 
+_WIDEST = 1000  # columns that RE2 can count
 _INNER = r'[^"]*+(?:""[^"]*+)*+'
 _NUMBER = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+-]*(?:UTC|[AP]M)?")
+_BREAKS = re.compile("\n+")
 _CODE = re.compile(r"\S*\d\S*")
 
-#: A row's first line number, its text, and its cells where they are not simply the text's.
+#: A row's lines, and its cells where they are not simply those that a CSV parser finds.
 #: Those are empty where they do not match the header.
-Record = tuple[int, str, list[str] | None]
+Record = tuple[list[str], list[str] | None]
 
 
 class Rows:
@@ -36,47 +42,52 @@ class Rows:
         self._width = len(self.cells(sample[0]))
         cell = rf'(?:"{_INNER}"|{bare})'
         self._clean = re.compile(rf"{cell}(?:{s}{cell}){{{self._width - 1}}}\n?")
+        #: For RE2: cells on one line, of which none needs a second look.
+        self._simple = rf'(?:"[^"]*(?:""[^"]*)*"|[^"{s}\n]*)' if quoting else rf'[^"{s}\n]*'
         clean, inside = [], False
         for line in sample:
             clean += [line] if not inside and self._clean.fullmatch(line) else []
             inside = bool(self._open.fullmatch('"' * inside + line))
         rows = [self.cells(line) for line in clean if line != sample[0]]
-        self._seen = [{row[n].strip() for row in rows} - {""} for n in range(self._width)]
+        self._seen = [_Seen.of(row[n] for row in rows) for n in range(self._width)]
         #: Lines that show the file's writer to quote as it should.
-        self._proofs = sum('""' in line or line.count(separator) >= self._width for line in clean)
-        self._proofs += SURE * ('"' in sample[0])
+        self.proofs = sum('""' in line or line.count(separator) >= self._width for line in clean)
+        self.proofs += SURE * ('"' in sample[0])
 
-    def of(self, lines: Iterator[tuple[int, str]], remarks: Remarks) -> Iterator[Record]:
-        waiting = deque[tuple[int, str]]()
+    def is_clean(self, line: str) -> bool:
+        """Whether it is a whole row, as a CSV parser reads it."""
+        if '"' not in line:
+            return line.count(self._separator) == self._width - 1
+        return self._quoting and bool(self._clean.fullmatch(line))
 
-        def following() -> tuple[int, str] | None:
-            return waiting.popleft() if waiting else next(lines, None)
+    def are_clean(self, lines: pa.Array) -> np.ndarray:
+        """The same for many lines in bytes, where False means that it takes a closer look."""
+        if self._width > _WIDEST:
+            return np.zeros(len(lines), bool)
+        return matches(lines, re.escape(self._separator).join([self._simple] * self._width) + "\n")
 
-        while numbered := following():
-            number, line = numbered
-            if not self._quoting or '"' not in line:
-                fits = line.count(self._separator) == self._width - 1
-                yield number, line, None if fits else self._fitted(self._plain(line))
-                continue
-            if self._clean.fullmatch(line):
-                yield number, line, None
-                continue
-            held, probe, size = [numbered], line, len(line)
-            while self._open.fullmatch(probe) and size <= MAX_ROW and (more := following()):
-                held.append(more)
-                probe, size = f'"{more[1]}', size + len(more[1])
-            texts = [text for _, text in held]
-            if size > MAX_ROW and not self._has_full_line(texts[1:]):
-                raise Unreadable(TOO_LONG)
-            if len(held) > 1 and self._whole.fullmatch(text := "".join(texts)):
-                cells = self.cells(text)
-                if self._is_one_row(cells, texts, number, remarks):
-                    self._proofs += 1
-                    yield number, text, self._fitted(cells)
-                    continue
-                remarks.note_merged(cells, self._alone(line))
-            waiting.extendleft(reversed(held[1:]))
-            yield number, line, self._alone(line)
+    def record(self, lines: Iterator[str], number: int, remarks: Remarks) -> Record:
+        """The row that starts with the first of `lines`. More may be looked at than it takes."""
+        if self.is_clean(line := next(lines)):
+            return [line], None
+        if not self._quoting or '"' not in line:
+            return [line], self._fitted(self._plain(line))
+        held, probe, size = [line], line, len(line)
+        while self._open.fullmatch(probe) and size <= MAX_ROW and (more := next(lines, "")):
+            held.append(more)
+            probe, size = f'"{more}', size + len(more)
+        if size > MAX_ROW and not self._has_full_line(held[1:]):
+            raise Unreadable(TOO_LONG)
+        clean = len(held) > 1 and self._clean.fullmatch(text := "".join(held))
+        if clean and self.proofs >= SURE and text.count(self._separator) < 2 * self._width - 2:
+            return held, None  # too few separators for two rows
+        if clean or (len(held) > 1 and self._whole.fullmatch(text)):
+            cells = self.cells(text)
+            if self._is_one_row(cells, held, number, remarks):
+                self.proofs += 1
+                return held, None if clean else self._fitted(cells)
+            remarks.note_merged(cells, self._alone(line))
+        return [line], self._alone(line)
 
     def cells(self, text: str) -> list[str]:
         return self._cells(text, self._strict)
@@ -88,16 +99,16 @@ class Rows:
     def _is_one_row(self, cells: list[str], lines: list[str], at: int, remarks: Remarks) -> bool:
         """Whether the line breaks between two marks are a text's, and do not end rows."""
         if not self._fitted(cells):
-            return self._proofs >= SURE and not self._has_full_line(lines[1:])
-        if self._proofs >= SURE and not self._has_full_line(lines[:1]):
+            return self.proofs >= SURE and not self._has_full_line(lines[1:])
+        if self.proofs >= SURE and not self._has_full_line(lines[:1]):
             return True
+        if self.proofs >= SURE:
+            return all(likeness < 3 for likeness in self._breaks(cells[: self._width]))
         likeness = [*self._breaks(cells[: self._width]), *self._starts(lines[1:], cells[0])]
         if not likeness:
             return True
         score = sum(likeness)
-        if self._proofs >= SURE:
-            score, needed, doubted = max(likeness), 3, False
-        elif self._proofs or any('"' in cell for cell in cells):
+        if self.proofs or any('"' in cell for cell in cells):
             needed, doubted = 3, max(likeness) > 0
         else:  # a text seldom holds a tab or a bar, and often one comma
             needed, doubted = 0 if self._separator in "\t|" else 1 + (self._width < 3), True
@@ -111,9 +122,10 @@ class Rows:
     def _breaks(self, cells: list[str]) -> Iterator[float]:
         """For each line break that has the rest of a row on both sides: how much it looks so."""
         for column, cell in enumerate(cells):
+            if "\n" not in cell:
+                continue
             after = self._width - 1 - column
-            for one, next_ in pairwise(re.split("\n+", cell)):
-                tail, head = self._plain(one), self._plain(next_)
+            for tail, head in pairwise(map(self._plain, _BREAKS.split(cell))):
                 if len(tail) > after and len(head) > column:
                     row = [*head[:column], "", *tail[len(tail) - after :]]
                     yield sum(map(_likeness, row, self._seen, cells))
@@ -122,7 +134,7 @@ class Rows:
         """A doubt, too small to split a row, if a line starts as rows do."""
         firsts = (self._plain(line)[0] for line in lines if self._separator in line)
         seen, own = self._seen[0], own.strip() * ("\n" not in own)
-        if any(_likeness(first, seen, own) > 0 or not (seen or own) for first in firsts):
+        if any(_likeness(first, seen, own) > 0 or not (seen.cells or own) for first in firsts):
             yield 0.5
 
     def _has_full_line(self, lines: list[str]) -> bool:
@@ -143,14 +155,25 @@ class Rows:
         return [bare or quoted.replace(escape, '"') for quoted, bare in found]
 
 
-def _likeness(cell: str, seen: set[str], own: str) -> int:
+class _Seen(NamedTuple):
+    """A column's cells in the sample, and the shapes that they all have."""
+
+    cells: set[str]
+    shapes: list[re.Pattern[str]]
+
+    @classmethod
+    def of(cls, column: Iterable[str]) -> "_Seen":
+        cells = set(map(str.strip, column)) - {""}
+        return cls(cells, [shape for shape in (_NUMBER, _CODE) if all(map(shape.fullmatch, cells))])
+
+
+def _likeness(cell: str, seen: _Seen, own: str) -> int:
     """1 if the cell is plainly one of its column, and −1 if it is plainly not."""
     if not (cell := cell.strip()):
         return 0
-    if cell in seen or cell == own.strip():
+    if cell in seen.cells or cell == (own := own.strip()):
         return 1
-    others = [*seen, own.strip()]
-    for shape in (_NUMBER, _CODE):
-        if any(others) and all(map(shape.fullmatch, filter(None, others))):
+    for shape in seen.shapes:
+        if shape.fullmatch(own) if own else seen.cells:
             return 1 if shape.fullmatch(cell) else -1
     return 0

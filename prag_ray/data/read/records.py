@@ -2,20 +2,29 @@
 
 import ast
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from prag_ray.data.read.nested import ONE_EACH, Unnester, as_text
-from prag_ray.data.read.streams import MAX_ROW, Reading, Stream, Unreadable, joined
+from prag_ray.data.read.lines import Stretch, stretches
+from prag_ray.data.read.nested import ONE_EACH, Record, Unnester, as_text
+from prag_ray.data.read.rejects import Rejects
+from prag_ray.data.read.streams import MAX_ROW, Piece, Reading, Remarks, Stream, Unreadable, joined
+from prag_ray.data.storage.crew import T
+from prag_ray.data.storage.spools import Spool
 from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 MAX_KEYS = 1000
+
+#: Gives the number and the text of each record in a piece.
+Texts = Callable[[], Iterator[tuple[int, str]]]
 
 _decode = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
@@ -23,62 +32,87 @@ _decode = json.JSONDecoder(
 
 
 def read_json(path: Path, reading: Reading) -> Stream:
-    return spooled(_records(path, reading), reading)
+    with path.open(encoding="utf-8") as file:
+        start = file.read(1000).lstrip()
+    if start.startswith(("[", "{\n")):
+        pieces = list(_objects(path, "array" if start[0] == "[" else "unstructured", reading))
+    else:
+        pieces = [partial(_lines, stretch) for stretch in stretches(path, reading.crew)]
+    stream = from_records(_records, pieces, reading)
+    path.unlink()
+    return stream
 
 
-def spooled(records: Iterable[Mapping[str, Any]], reading: Reading) -> Stream:
-    """The records as text. They wait on disk, as the last one may bring a new key."""
-    rows, streams = iter(records), list[Stream]()
-    while chunk := list(islice(rows, BATCH_ROWS)):
-        keys = {key: None for record in chunk for key in record}
-        if len(keys) > MAX_KEYS:
-            raise Unreadable(f"its records have over {MAX_KEYS:,} different keys. {ONE_EACH}")
-        columns = [pa.array([as_text(r.get(key)) for r in chunk], pa.string()) for key in keys]
-        batch = pa.record_batch(columns, [as_text(key) for key in keys])
-        file = str(reading.scratch / f"records-{len(streams)}")
-        with pa.ipc.new_stream(file, batch.schema) as out:
-            out.write(batch)
-        streams.append(Stream(batch.schema, partial(_unspool, file)))
+def from_records(
+    records: Callable[[T, Reading], Iterable[Record]], pieces: Sequence[T], reading: Reading
+) -> Stream:
+    """The records of each piece, as text."""
+
+    def read(piece: T) -> tuple[list[Stream], Remarks]:
+        own = reading.apart()
+        rows, streams = iter(records(piece, own)), list[Stream]()
+        while chunk := list(islice(rows, BATCH_ROWS)):
+            batch = _as_batch(chunk)
+            held = Piece(len(batch), batch.nbytes, [batch].__iter__)
+            streams.append(Stream(batch.schema, [held]))
+        whole = [Stream.of(joined(streams).reader().read_all(), own.crew)] if streams else []
+        return whole, own.remarks
+
+    streams = []
+    for some, remarks in reading.crew.map(read, pieces):
+        streams += some
+        reading.remarks.add(remarks)
     if not streams:
         raise Unreadable(f"no row is a JSON object of up to {MAX_ROW:,} bytes. {ONE_EACH}")
     return joined(streams)
 
 
-def _unspool(file: str) -> Iterator[pa.RecordBatch]:
-    with pa.OSFile(file) as stream:
-        yield from pa.ipc.open_stream(stream)
+def _as_batch(records: list[Record]) -> pa.RecordBatch:
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if len(keys) > MAX_KEYS:
+        raise Unreadable(f"its records have over {MAX_KEYS:,} different keys. {ONE_EACH}")
+    columns = [_as_texts([record.get(key) for record in records]) for key in keys]
+    return pa.record_batch(columns, [as_text(key) for key in keys])
 
 
-def _records(path: Path, reading: Reading) -> Iterator[dict[str, Any]]:
-    unnester = Unnester(reading)
-    for number, text in enumerate(_texts(path, reading), 1):
+def _as_texts(cells: list[Any]) -> pa.Array:
+    if set(map(type, cells)) <= {str, NoneType}:
+        with suppress(UnicodeError):
+            return pa.array(cells, pa.string())
+    return pa.array(list(map(as_text, cells)), pa.string())
+
+
+def _records(texts: Texts, reading: Reading) -> Iterator[Record]:
+    unnester, broken = Unnester(reading), Rejects()
+    for number, text in texts():
         if len(text) > MAX_ROW:
-            reading.reject(number, f"row is over {MAX_ROW:,} bytes", text[:1000])
+            broken(number, f"row is over {MAX_ROW:,} bytes", text[:1000])
         elif isinstance(record := _parsed(text), dict):
             yield from unnester.rows(record) if record else ()
         elif text.strip():
-            reading.reject(number, "not a JSON object", text.rstrip("\n"))
+            broken(number, "not a JSON object", text.rstrip("\n"))
+    reading.remarks.broken += broken.spooled(reading.crew)
 
 
-def _texts(path: Path, reading: Reading) -> Iterator[str]:
-    """Each record's text. That of a line which is too long is cut short."""
-    with path.open(encoding="utf-8") as file:
-        start = file.read(1000).lstrip()
-        if not start.startswith(("[", "{\n")):
-            file.seek(0)
-            while line := file.readline(MAX_ROW + 1):
-                yield line
-                while line and not line.endswith("\n"):
-                    line = file.readline(MAX_ROW)
-            return
+def _lines(stretch: Stretch) -> Iterator[tuple[int, str]]:
+    return enumerate(islice(stretch.onwards(), stretch.length), stretch.first)
+
+
+def _objects(path: Path, layout: str, reading: Reading) -> Iterator[Texts]:
+    """Only a reader of the whole file can tell where each object ends."""
     with scratch_database(reading.scratch) as database:
-        layout = "array" if start[0] == "[" else "unstructured"
         found = database.sql(
             f"FROM read_json_objects({duckdb.ConstantExpression(str(path))}, format = '{layout}', "
             f"maximum_object_size = {MAX_ROW})"
         )
-        for batch in found.to_arrow_reader(BATCH_ROWS):
-            yield from batch.column(0).to_pylist()
+        first = 1
+        for table in reading.crew.portions(found.to_arrow_reader(BATCH_ROWS)):
+            yield partial(_spooled, reading.crew.spool(table), first)
+            first += len(table)
+
+
+def _spooled(spool: Spool, first: int) -> Iterator[tuple[int, str]]:
+    return enumerate(spool.read().column(0).to_pylist(), first)
 
 
 def _parsed(text: str) -> Any:

@@ -13,26 +13,27 @@ import zlib
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from prag_ray.data.conditions import Condition
 from prag_ray.data.read import listing
 from prag_ray.data.read.columns import ROLES, SEVERAL, Table, candidates, named, roles
-from prag_ray.data.read.delimited import first_column, read_csv, read_sheet
+from prag_ray.data.read.delimited import read_csv
 from prag_ray.data.read.layouts import completed
-from prag_ray.data.read.nested import Unnester
 from prag_ray.data.read.nete import nete_files, read_nete
-from prag_ray.data.read.records import read_json, spooled
+from prag_ray.data.read.parquet import group_sizes, read_parquet
+from prag_ray.data.read.records import read_json
+from prag_ray.data.read.rejects import replay
+from prag_ray.data.read.sheets import first_column, read_sheet
 from prag_ray.data.read.streams import Reading, Reject, Remarks, Stream, Unreadable, joined
+from prag_ray.data.storage.crew import Crew, or_alone
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
-from prag_ray.data.storage.tables import BATCH_ROWS
+from prag_ray.data.storage.tables import PACKING
 from prag_ray.errors import NO_ROOM, UserError
 
 _BROKEN = (
@@ -40,6 +41,8 @@ _BROKEN = (
     *(lzma.LZMAError, zlib.error, zipfile.BadZipFile, tarfile.TarError, NotImplementedError),
 )
 _PARTITION = re.compile(r"/([^/=]+)=([^/]*)(?=/)")
+_LARGE_SHARE = 1 / 16  # of a table, from which one of its files is cut into pieces
+_FEW_FILES = 100  # whose footers are quickly read
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,31 @@ class Source:
             raise UserError(f"{self}: a folder without a table. Name a file in it.")
         raise UserError(f"{self}: no such file. Check the path.")
 
-    def fingerprint(self) -> str:
-        hashes = []
-        for file in self.files():
-            with self._explained(str(self)), file.reader() as stream:
-                hashes.append([hashlib.file_digest(stream, "sha256").hexdigest(), self._keys(file)])
+    def fingerprint(self, crew: Crew | None = None) -> str:
+        """The files must be where the `crew` can read them."""
+
+        def hashed(file: Location) -> str:
+            with file.reader() as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+
+        files = self.files()
+        with self._explained(str(self)):
+            each = crew.map(hashed, files) if crew else map(hashed, files)
+            hashes = [[own, self._keys(file)] for own, file in zip(each, files, strict=True)]
         return digest(hashes, dict(self.columns), self.encoding, *self.where)
+
+    def bulk(self) -> int:
+        """Roughly its bytes as text."""
+        total, files = 0, self.files()
+        for file in files:
+            if (kind := listing.kind(file)) in listing.PARQUET and len(files) <= _FEW_FILES:
+                with self._explained(str(file) if len(files) > 1 else str(self)):
+                    total += sum(group_sizes(file)) if file.size else 0
+            else:
+                packed = kind in (*listing.PARQUET, *listing.ARCHIVES, *listing.SHEETS)
+                packed |= file.name.lower().endswith(listing.COMPRESSED)
+                total += file.size * (PACKING if packed else 1)
+        return total
 
     def find(
         self, header: Sequence[str], required: Sequence[str], optional: Sequence[str] = ()
@@ -127,22 +149,28 @@ class Source:
     @contextmanager
     def stream(
         self,
-        reject: Reject,
+        reject: Reject | None,
         table: Table | None = None,
         dates: str = "auto",
         remarks: Remarks | None = None,
+        crew: Crew | None = None,
     ) -> Iterator[Stream]:
         asked = [name for names in self.columns.values() for name in names.split(SEVERAL)]
         asked += [Condition.parse(text).column for text in self.where]
-        with tempfile.TemporaryDirectory() as scratch:
-            reading = Reading(
-                Path(scratch), self.columns, reject, tuple(asked), table, remarks or Remarks()
-            )
+        remarks = remarks or Remarks()
+
+        def finish() -> None:
+            """Only now, as a missing column is the first thing to tell of."""
+            while reject and remarks.broken:
+                replay(remarks.broken.pop(0), reject)
+
+        with tempfile.TemporaryDirectory() as scratch, or_alone(crew) as crew:
+            reading = Reading(Path(scratch), self.columns, crew, tuple(asked), table, remarks)
             if nete := nete_files(Location.of(self.uri)):
-                whole = self._nete(nete, reading)
+                whole = self._nete(nete, replace(reading, crew=Crew(crew.scratch)))
             else:
                 whole = self._joined(self._unpacked(Path(scratch)), reading)
-            yield completed(whole, str(self), dates)
+            yield completed(whole, str(self), dates)._replace(finish=finish)
 
     def lines(self, file: Location) -> list[str]:
         """Of a list that has no header: a text's lines, or a workbook's first column."""
@@ -183,11 +211,7 @@ class Source:
         return found
 
     def _joined(self, files: dict[str, Location], reading: Reading) -> Stream:
-        streams = {}
-        for number, (name, file) in enumerate(files.items()):
-            if file.size:  # a job's last part may be empty
-                (folder := reading.scratch / str(number)).mkdir()
-                streams[name] = self._stream(name, file, replace(reading, scratch=folder))
+        streams = self._streams(files, reading)
         if not streams:
             raise UserError(f"{self}: the file is empty. Export it again.")
         kinds = {frozenset(roles(p.schema.names, self.columns)): n for n, p in streams.items()}
@@ -205,28 +229,36 @@ class Source:
 
         return joined([first, *(stream.changed(like_first) for stream in others)])
 
-    def _stream(self, name: str, file: Location, reading: Reading) -> Stream:
-        with self._explained(name):
+    def _streams(self, files: dict[str, Location], reading: Reading) -> dict[str, Stream]:
+        """Workers share a large file, and read the others whole."""
+        crew, sizes = reading.crew, {name: file.size for name, file in files.items()}
+        names = [name for name in files if sizes[name]]  # a job's last part may be empty
+        most = max(sum(sizes.values()) * _LARGE_SHARE, crew.piece_bytes) * (len(names) > 1)
+
+        def read(bundle: list[tuple[str, Location]]) -> dict[str, tuple[Stream, Remarks]]:
+            return {name: self._stream(name, file, reading.apart()) for name, file in bundle}
+
+        with self._explained(str(self)):
+            small = [(name, crew.reach(files[name])) for name in names if sizes[name] <= most]
+        found = read([(name, files[name]) for name in names if sizes[name] > most])
+        for some in crew.map(read, crew.bundled(small, lambda file: sizes[file[0]])):
+            found |= some
+        for name in names:
+            reading.remarks.add(found[name][1])
+        return {name: _with_keys(found[name][0], self._keys(files[name])) for name in names}
+
+    def _stream(self, name: str, file: Location, reading: Reading) -> tuple[Stream, Remarks]:
+        with tempfile.TemporaryDirectory() as scratch, self._explained(name):
+            reading = replace(reading, scratch=Path(scratch))
             if (kind := listing.kind(file)) in listing.PARQUET:
-                stream = _parquet(file, reading)
+                stream = read_parquet(file, reading)
             elif kind in listing.SHEETS:
                 file.copy_to(Location.of(copy := reading.scratch / f"input{kind}"))
                 stream = read_sheet(copy, reading)
             else:
                 read = read_json if kind in listing.JSON else read_csv
                 stream = read(self._decoded(file, reading.scratch / "input"), reading)
-        keys = {k: v for k, v in self._keys(file).items() if k not in stream.schema.names}
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            with self._explained(name):
-                yield from stream.batches()
-
-        def with_keys(batch: pa.RecordBatch) -> pa.RecordBatch:
-            for key, value in keys.items():
-                batch = batch.append_column(key, pa.repeat(value, len(batch)))
-            return batch
-
-        return Stream(stream.schema, batches).changed(with_keys)
+        return stream, reading.remarks
 
     def _keys(self, file: Location) -> dict[str, str]:
         """The columns that a partitioned folder keeps in its paths, as in `split=test/`."""
@@ -244,7 +276,7 @@ class Source:
         ):
             marked = json.detect_encoding(raw.peek(4)[:4])  # by its byte-order mark
             with io.TextIOWrapper(raw, self.encoding if marked == "utf-8" else marked) as text:
-                shutil.copyfileobj(text, out)
+                shutil.copyfileobj(text, out, 2**18)
         if not copy.stat().st_size:
             raise Unreadable("the file is empty. Export it again.")
         return copy
@@ -270,21 +302,11 @@ class Source:
             ) from None
 
 
-def _parquet(file: Location, reading: Reading) -> Stream:
-    def batches() -> Iterator[pa.RecordBatch]:
-        with file.fs.open_input_file(file.path) as stream:
-            table = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-            yield from table.iter_batches(BATCH_ROWS, use_threads=False)
+def _with_keys(stream: Stream, keys: Mapping[str, str]) -> Stream:
+    def with_keys(batch: pa.RecordBatch) -> pa.RecordBatch:
+        for key, value in keys.items():
+            if key not in batch.schema.names:
+                batch = batch.append_column(key, pa.repeat(value, len(batch)))
+        return batch
 
-    schema = pq.read_schema(file.path, filesystem=file.fs).remove_metadata()
-    nested = [field.name for field in schema if pa.types.is_nested(field.type)]
-    objects = [field.name for field in schema if pa.types.is_struct(field.type)]
-    flat = [name for name in schema.names if name not in nested]
-    dotted = any(named(nested, [name.partition(".")[0]]) for name in reading.asked if "." in name)
-    if reading.table and nested:
-        dotted |= "item" not in candidates(flat, reading.columns, reading.table)
-        dotted |= bool(roles(objects, {}))
-    if not dotted:
-        return Stream(schema, batches)
-    records = (row for batch in batches() for row in batch.to_pylist(maps_as_pydicts="lossy"))
-    return spooled(chain.from_iterable(map(Unnester(reading).rows, records)), reading)
+    return stream.changed(with_keys) if keys else stream

@@ -1,76 +1,64 @@
 """Turns a file's rows into typed reviews, and keeps the bad ones aside."""
 
 import json
-from collections.abc import Iterable, Iterator
-from itertools import chain, product
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from prag_ray.data.cells.identities import Identities
 from prag_ray.data.cells.ids import Items, Known, People, flag
 from prag_ray.data.cells.moments import choose_moment
 from prag_ray.data.cells.rows import Batch, Rows
-from prag_ray.data.config import ANONYMOUS, MAX_ID, DataConfig
-from prag_ray.data.read.columns import candidates, roles
-from prag_ray.data.read.streams import Reject
+from prag_ray.data.config import MAX_ID, DataConfig
+from prag_ray.data.read.rejects import Rejects
 from prag_ray.data.read.times import Clock
 from prag_ray.data.reviews.erasure import Erased
-from prag_ray.data.reviews.passages import hashed_form
+from prag_ray.data.reviews.names import Memory, anonymous, hashes, review_ids
+from prag_ray.data.reviews.passages import hashed_forms
 from prag_ray.data.reviews.publication import Publication
 from prag_ray.data.reviews.ratings import UNRATED, parse_rating
-from prag_ray.data.reviews.texts import EXTRAS, Texts, Written, follows_item, shared_suffix
+from prag_ray.data.reviews.texts import EXTRAS, Texts, follows_item, shared_suffix
 from prag_ray.data.splits import TEST, TRAIN, VALID
-from prag_ray.data.storage.hashes import digest, hash64
+from prag_ray.data.storage.spools import Spool
+from prag_ray.data.storage.tables import blanks
 from prag_ray.errors import UserError
 
 MAX_TEXT = 100_000  # characters; the longest real reviews have about 30,000
 SUFFIX_SAMPLE = 2000
 
-PARSED = pa.schema(
-    {
-        "row": pa.int64(),
-        "review_id": pa.string(),
-        "user": pa.string(),
-        "item": pa.string(),
-        "rating": pa.float64(),
-        "text": pa.string(),
-        "time": pa.timestamp("ms"),
-        "part": pa.int8(),
-        "id_hash": pa.uint64(),
-        "text_hash": pa.uint64(),
-        "draw": pa.uint64(),
-        "added": pa.bool_(),
-        **dict.fromkeys(("feature", *EXTRAS), pa.string()),
-    }
-)
-
+_TEXTS = ("review_id", "text", "feature", *EXTRAS)
 _PARTS = {"train": TRAIN, "training": TRAIN, "test": TEST}
 _PARTS |= dict.fromkeys(("valid", "validation", "val", "dev"), VALID)
 
 _NO_ID = ("auto", "null", "None", "nan")
 
-Review = dict[str, Any]
+
+class Parsed(NamedTuple):
+    """A piece of the file.
+
+    `reviews` are in the order of their items. `keys` has their ids and numbers in the file's
+    order, with each one's place `at` among `reviews`. `filled` are the extras that any has.
+    """
+
+    reviews: Spool
+    keys: Spool
+    filled: set[str]
 
 
 class ReviewReader:
-    """Reads the file twice: first to learn how it writes things, then to yield `PARSED` batches.
+    """Reads the file twice: first to learn how it writes things, then to type its reviews.
 
     A review that names nobody is its own author.
     """
 
     def __init__(
-        self,
-        rows: Rows,
-        config: DataConfig,
-        seed: int,
-        reject: Reject,
-        erased: Erased,
-        known: Known,
+        self, rows: Rows, config: DataConfig, seed: int, erased: Erased, known: Known
     ) -> None:
-        self._rows, self._seed, self._reject = rows, seed, reject
-        self._erased, self._known, found = erased, known, rows.candidates
+        self._rows, self._seed, found = rows, seed, rows.candidates
         if "item" not in found and (why := rows.layout.get("without_items")):
             raise UserError(f"{rows.source}: no column of items. {why}")
         rated = config.scale and config.scale != UNRATED
@@ -100,11 +88,9 @@ class ReviewReader:
         plain = ["review_id", "split", "feature", *["rating"] * (config.scale != UNRATED)]
         self._plain = {role: found[role][0] for role in plain if role in found}
         self._ids = Identities(self._plain.get("review_id", ""), "thing", _NO_ID, known.reviews)
-        self._earlier = _earlier_columns(rows)
-        self._may_have_been_nameless = (
-            "user" not in roles(rows.header, {}) or "user" in rows.source.columns
-        )
-        self.unread_times = self.erased = self.nameless = 0
+        self._memory = Memory(rows, erased, known)
+        self.counts = Counter(kept_out=0, unread_times=0, nameless=0)
+        self.rejected = Counter[str]()
         self.warnings: list[str] = []
         self.suffix = self._survey()
 
@@ -126,47 +112,59 @@ class ReviewReader:
             "other_columns": [name for name in self._rows.header if name not in used],
             "other_items": self._items.others,
             "where": self._rows.where,
-            "kept_out": self.erased,
-            "unread_times": self.unread_times,
-            "nameless": self.nameless,
+            **self.counts,
             "nobody": list(self._people.placeholders),
             "suffix": self.suffix,
             "warnings": warnings,
         }
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        for batch in self._marked(chain(*self._earlier.values()) if self._remembers else ()):
-            self._publication.judge(batch)
-            if reviews := list(self._reviews(batch)):
-                yield pa.RecordBatch.from_pylist(reviews, PARSED)
+    def parse(self) -> list[tuple[Parsed | None, list[Spool]]]:
+        """Of each piece: its reviews, if any, and its bad rows."""
 
-    def added(self, table: pa.Table) -> pa.RecordBatch:
+        def parse(batches: Iterator[Batch]) -> tuple[Parsed | None, list[Spool]]:
+            reject = Rejects()
+            parsed = self._spooled(self._reviews(batch, reject) for batch in batches)
+            self.rejected.update(reject.counts)
+            return parsed, reject.spooled(self._rows.crew)
+
+        tallies = [self.counts, self.rejected, self._clock.unknown_zones]
+        return list(self._rows.each(parse, [*self._names, *self._memory.columns], tallies))
+
+    def added(self, tables: Iterable[pa.Table]) -> Iterator[Parsed]:
         """Rows of `reviews/` that an update has brought."""
-        own = {"row": 0, "split": "train", "added": True}
-        reviews = (row | own | {"rating": str(row["rating"] or 0)} for row in table.to_pylist())
-        return pa.RecordBatch.from_pylist(list(map(self._typed, reviews)), PARSED)
+        for table in tables:
+            cells = {name: table[name].combine_chunks() for name in table.column_names}
+            cells |= {"rating": cells["rating"].fill_null(0), "row": np.zeros(len(table), int)}
+            cells["part"] = np.full(len(table), TRAIN, np.int8)
+            yield from filter(None, [self._spooled([self._typed(cells, added=True)])])
 
-    def _marked(self, more: Iterable[str] = ()) -> Iterator[Batch]:
-        names = [name for names in self.columns.values() for name in names]
-        for batch in self._rows.batches([*names, *self._publication.columns, *more]):
-            self._publication.mark(batch)
-            yield batch
+    @property
+    def _names(self) -> list[str]:
+        return [*(n for names in self.columns.values() for n in names), *self._publication.columns]
 
     def _survey(self) -> str | None:
         """Returns the suffix that the texts share, if any."""
         rows, item, texts = self._rows, self._items.columns[0], dict[str, str]()
-        for batch in self._marked():
-            for part in (self._publication, self._items, self._people):
-                part.survey(batch)
-            if self._ids.column:
-                self._ids.survey(batch.kept(self._ids.column))
-            if self._moment:
-                self._clock.survey(self._moment.cells(batch.cells))
-            for name in (
-                self._texts.columns.get("text", [])[-1:] if len(texts) < SUFFIX_SAMPLE else ()
-            ):
-                some = (batch.kept(column)[:SUFFIX_SAMPLE].to_pylist() for column in (name, item))
-                texts |= {text: key for text, key in zip(*some, strict=True) if text}
+        every = [*self._items.ids, *self._people.ids, *[self._ids] * bool(self._ids.column)]
+        bodies = self._texts.columns.get("text", [])[-1:]
+
+        def survey(batches: Iterator[Batch]) -> dict[str, str]:
+            sample = dict[str, str]()
+            for batch in batches:
+                self._publication.survey(batch)
+                for ids in every:
+                    ids.survey(batch.kept(ids.column))
+                if self._moment:
+                    self._clock.survey(self._moment.cells(batch.cells))
+                for name in bodies if len(sample) < SUFFIX_SAMPLE else ():
+                    some = pc.unique(cells := batch.kept(name))[: SUFFIX_SAMPLE + 1]
+                    items = batch.kept(item).take(pc.index_in(some, cells))
+                    _fill(sample, zip(some.to_pylist(), items.to_pylist(), strict=True))
+            return sample
+
+        tallies = [tally for ids in every for tally in ids.tallies] + self._publication.tallies
+        for sample in rows.each(survey, self._names, [*tallies, self._clock.signs]):
+            _fill(texts, sample.items())
         self._publication.settle()
         self._ids.settle(str(rows.source), flag("review_id", ""))
         self.warnings += [*self._items.settle(), *self._people.settle(), *self._ids.warnings]
@@ -177,97 +175,110 @@ class ReviewReader:
                 )
         return shared_suffix(texts)
 
-    def _reviews(self, batch: Batch) -> Iterator[Review]:
+    def _reviews(self, batch: Batch, reject: Rejects) -> pa.Table:
+        self._publication.judge(batch)
         read = {"user": self._people.read(batch), "item": self._items.read(batch)}
         read |= {role: batch.cells[name] for role, name in self._plain.items()}
-        if self._ids.column:
-            read["review_id"] = self._ids.read(read["review_id"])
         times = np.full(len(batch.numbers), np.nan)
         if self._moment:
             read["time"] = self._moment.cells(batch.cells)
             times = np.rint(self._clock.read(read["time"]))
-        rows = pa.table(read).to_pylist(), pa.table(batch.cells).to_pylist()
-        for review, cells, number, fault, time in zip(
-            *rows, batch.numbers.tolist(), batch.faults, times.tolist(), strict=True
-        ):
-            written, nameless = self._texts.of(cells), not review["user"]
-            review["user"] = review["user"] or _anonymous(written.body)
-            review["text"] = written.text
-            if not review.get("review_id"):
-                review["review_id"] = digest(review["user"], review["item"], written.body)
-            if self._remembers and self._is_kept_out(review, written, cells):
-                continue
-            if reason := fault or self._fault(review):
-                self._reject(number, reason, json.dumps(review, ensure_ascii=False))
-                continue
-            self.nameless += nameless
-            self.unread_times += bool(review.get("time")) and time != time
-            known = {"row": number, "time": int(time) if time == time else None, "added": False}
-            yield self._typed(review | written.extras | known)
-
-    def _typed(self, review: Review) -> Review:
-        return review | {
-            "rating": parse_rating(review.get("rating", "0")),
-            "part": _PARTS[review.get("split", "train").lower()],
-            "id_hash": hash64(review["review_id"]),
-            "text_hash": hash64(hashed_form(review["text"])),
-            "draw": hash64(f"{self._seed}\0{review['user']}\0{review['item']}"),
-        }
-
-    def _fault(self, review: Review) -> str | None:
-        for role in ("item", "text", "rating"):
-            if review.get(role) == "":
-                return f"no {role}"
-        if (rating := parse_rating(review.get("rating", "0"))) is None:
-            return "rating is not a number"
-        if "rating" in review and f"{rating:g}" == self._rows.layout.get("unrated"):
-            return "no rating"
-        if any(len(review[role]) > MAX_ID for role in ("user", "item", "review_id")):
-            return f"id is over {MAX_ID:,} characters"
-        if len(review["text"]) > MAX_TEXT:
-            return f"text is over {MAX_TEXT:,} characters"
-        if review.get("split", "train").lower() not in _PARTS:
-            return "split is not train, valid or test"
-        return None
-
-    @property
-    def _remembers(self) -> bool:
-        return bool(self._erased) or self._known.reviews != ()
-
-    def _is_kept_out(self, review: Review, written: Written, cells: dict[str, str]) -> bool:
-        """Whether it was erased under any reading. If the workspace has it, it gets that id."""
-        read = {role: {cells[n] for n in names} - {""} for role, names in self._earlier.items()}
-        texts = read["text"] | {written.text, written.body, *self._texts.either(cells)}
-        texts |= {self._rows.remarks.merged.get(text, text) for text in texts}
-        users = read["user"] | {review["user"]}
-        if self._may_have_been_nameless:
-            users |= set(map(_anonymous, texts))
-        items = read["item"] | {review["item"]}
-        items |= {self._known.parents.get(item, item) for item in items}
-        ids = read["review_id"] | {digest(*one) for one in product(users, items, texts)}
-        if self._erased.holds_any(ids | {review["review_id"]}, users, texts):
-            self.erased += 1
-            return True
-        review["review_id"] = next(
-            (id_ for id_ in sorted(ids) if id_ in self._known.reviews), review["review_id"]
+        written, nameless = self._texts.of(batch), blanks(read["user"])
+        read["text"] = written.text
+        read["user"] = _filled(read["user"], lambda rows: anonymous(written.body.filter(rows)))
+        own = self._ids.read(read["review_id"]) if self._ids.column else None
+        named = pa.record_batch({"user": read["user"], "item": read["item"], "body": written.body})
+        read["review_id"] = (
+            review_ids(*named)
+            if own is None
+            else _filled(own, lambda r: review_ids(*named.filter(r)))
         )
-        return False
+        erased = np.zeros(len(times), bool)
+        if self._memory:
+            texts = [written.text, written.body, *self._texts.either(batch)]
+            erased, read["review_id"] = self._memory.recall(batch, read, texts)
+        cells = self._checked(batch, read) | written.extras
+        bad, good = batch.aside & ~erased, ~batch.aside & ~erased
+        shown = pa.table(read).filter(bad).to_pylist()
+        for number, fault, row in zip(batch.numbers[bad], batch.faults[bad], shown, strict=True):
+            reject(number, fault, json.dumps(row, ensure_ascii=False))
+        unread = np.isnan(times) & (~blanks(read["time"]) if self._moment else False)
+        self.counts.update(
+            kept_out=int(erased.sum()),
+            unread_times=int((unread & good).sum()),
+            nameless=int((nameless & good).sum()),
+        )
+        cells["time"] = pa.array(times.astype("datetime64[ms]"))
+        kept = pa.record_batch(cells | {"row": batch.numbers})
+        kept = kept if good.all() else kept.filter(good)
+        return self._typed(dict(zip(kept.column_names, kept, strict=True)), added=False)
+
+    def _checked(self, batch: Batch, read: dict[str, pa.Array]) -> dict[str, Any]:
+        """Sets the bad rows aside. Returns the cells, with a number as `rating`, and `part`."""
+        for name in filter(read.__contains__, ("item", "text", "rating")):
+            batch.set_aside(blanks(read[name]), f"no {name}")
+        ratings, parts = np.zeros(len(batch.numbers)), np.full(len(batch.numbers), TRAIN)
+        if "rating" in read:
+            ratings = _numbers(read["rating"], parse_rating)
+            batch.set_aside(np.isnan(ratings), "rating is not a number")
+            batch.set_aside(ratings == float(self._rows.layout.get("unrated", "nan")), "no rating")
+        for role in ("user", "item", "review_id"):
+            batch.set_aside(_are_over(read[role], MAX_ID), f"id is over {MAX_ID:,} characters")
+        batch.set_aside(_are_over(read["text"], MAX_TEXT), f"text is over {MAX_TEXT:,} characters")
+        if "split" in read:
+            parts = _numbers(read["split"], lambda cell: _PARTS.get(cell.lower()))
+            batch.set_aside(np.isnan(parts), "split is not train, valid or test")
+        return read | {"rating": ratings, "part": np.nan_to_num(parts).astype(np.int8)}
+
+    def _typed(self, cells: dict[str, Any], added: bool) -> pa.Table:
+        nothing = pa.nulls(rows := len(cells["item"]), pa.string())
+        texts = {
+            name: cells.get(name, nothing).cast(pa.string()) for name in ("user", "item", *_TEXTS)
+        }
+        texts |= {name: pc.if_else(pc.equal(texts[name], ""), None, texts[name]) for name in EXTRAS}
+        pairs = pc.binary_join_element_wise(str(self._seed), texts["user"], texts["item"], "\0")
+        return pa.table(
+            texts
+            | {name: cells[name] for name in ("row", "rating", "time", "part")}
+            | {
+                "id_hash": hashes(texts["review_id"]),
+                "text_hash": hashes(hashed_forms(texts["text"])),
+                "draw": hashes(pairs),
+                "added": np.full(rows, added),
+            }
+        )
+
+    def _spooled(self, tables: Iterable[pa.Table]) -> Parsed | None:
+        if not (found := list(filter(len, tables))):
+            return None
+        table, crew = pa.concat_tables(found), self._rows.crew
+        order = pc.sort_indices(table["item"]).to_numpy()
+        keys = table.drop_columns(list(_TEXTS)).append_column("at", pa.array(np.argsort(order)))
+        reviews = table.select(["row", "user", "item", "rating", "time", *_TEXTS]).take(order)
+        filled = {name for name in EXTRAS if table[name].null_count < len(table)}
+        return Parsed(crew.spool(reviews), crew.spool(keys), filled)
 
 
-def _earlier_columns(rows: Rows) -> dict[str, list[str]]:
-    """Each column that an earlier release, or other flags, may have taken for a role."""
-    found: dict[str, list[str]] = {role: [] for role in ("item", "user", "text", "review_id")}
-    also = {"parent": "item", "pros": "text", "cons": "text"}
-    for given in (rows.source.columns, {}):
-        for role, names in candidates(rows.header, given, "reviews").items():
-            found.get(also.get(role, role), []).extend(names)
-        for role, name in roles(rows.header, given).items():
-            found.get(role, []).append(name)
-    return {
-        role: [*filter(rows.is_flat, names), *filter(None, map(rows.raw.get, names))]
-        for role, names in found.items()
-    }
+def _fill(sample: dict[str, str], texts: Iterable[tuple[str, str]]) -> None:
+    for text, item in texts:
+        if text and len(sample) < SUFFIX_SAMPLE:
+            sample.setdefault(text, item)
 
 
-def _anonymous(text: str) -> str:
-    return f"{ANONYMOUS}{hash64(hashed_form(text)):016x}"
+def _filled(cells: pa.Array, make: Callable[[np.ndarray], pa.Array]) -> pa.Array:
+    """`make` is told which cells are blank, and gives a text for each."""
+    blank = blanks(cells)
+    return pc.replace_with_mask(cells, blank, make(blank)) if blank.any() else cells
+
+
+def _numbers(cells: pa.Array, read: Callable[[str], float | None]) -> np.ndarray:
+    """NaN where `read` gives None."""
+    values = pc.dictionary_encode(cells)
+    return np.array(list(map(read, values.dictionary.to_pylist())), float)[
+        values.indices.to_numpy()
+    ]
+
+
+def _are_over(cells: pa.Array, characters: int) -> np.ndarray:
+    over = np.asarray(pc.binary_length(cells)) > characters
+    return np.asarray(pc.utf8_length(cells)) > characters if over.any() else over

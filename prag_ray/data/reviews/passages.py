@@ -4,6 +4,9 @@ import html
 import re
 from collections.abc import Sequence
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import sentencex
 
 _ATTRIBUTES = r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"<>]*"|'[^'<>]*'|[^\s<>]+))*\s*/?"""
@@ -31,6 +34,7 @@ _MORE = re.compile(r"(?:READ MORE|(?:(?<=\.\.\.)|(?<=…)) ?(?:(?:Read|Show|See)
 _FIRST_TAG = r"</?(?:br|p|div|li|ul|ol)\s*/?>|\[/?(?:\*|list|olist|h[1-3]|hr|table|tr|td|th)\]"
 _FIRST_BREAK = re.compile(rf"[\n\r\u2028\u2029]+|{_FIRST_TAG}", re.I)
 _FIRST_INLINE = re.compile(r"</?(?:b|i|u|em|strong|span)>|\[/?(?:b|i|u)\]", re.I)
+_NOT_PLAIN = r"[^ -~‘’“”–—…]|[<\[&]|  |^ | $"
 
 
 def spans(text: str, suffixes: Sequence[str] = ()) -> list[tuple[int, int]]:
@@ -67,12 +71,26 @@ def without_seams(quote: str) -> str:
 
 def hashed_form(text: str) -> str:
     """What ids and erasures are hashed from. They are stored, so this never changes."""
-    return " ".join(_FIRST_BREAK.sub(" ", decoded(_FIRST_INLINE.sub("", text))).split()).casefold()
+    text = decoded(_FIRST_INLINE.sub("", text) if "<" in text or "[" in text else text)
+    if "<" in text or "[" in text:  # `split` finds the other breaks
+        text = _FIRST_BREAK.sub(" ", text)
+    return " ".join(text.split()).casefold()
+
+
+def hashed_forms(texts: pa.Array) -> list[bytes]:
+    """The same in UTF-8. Arrow does the texts in which only the case and line breaks change."""
+    forms = pc.replace_substring(pc.ascii_lower(texts), "\n\n", " ")
+    forms = pc.replace_substring(forms, "\n", " ")
+    odd = np.flatnonzero(np.asarray(pc.match_substring_regex(forms, _NOT_PLAIN), bool))
+    found = forms.cast(pa.large_binary()).to_numpy(zero_copy_only=False).tolist()
+    for n, text in zip(odd.tolist(), texts.take(odd).to_pylist(), strict=True):
+        found[n] = hashed_form(text).encode()
+    return found
 
 
 def decoded(text: str) -> str:
     """With HTML entities as their characters."""
-    return _ENTITY.sub(lambda match: html.unescape(f"&{match[1]}"), text)
+    return _ENTITY.sub(lambda match: html.unescape(f"&{match[1]}"), text) if "&" in text else text
 
 
 def _without_tags(text: str, start: int, end: int) -> tuple[str, Sequence[int]]:

@@ -4,8 +4,6 @@ import re
 import shlex
 from collections import Counter
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from prag_ray.data.cells.ids import flag
@@ -13,6 +11,7 @@ from prag_ray.data.cells.rows import Batch, Rows
 from prag_ray.data.conditions import comparable
 from prag_ray.data.config import DataConfig
 from prag_ray.data.read.columns import VOCABULARY, all_named, plain
+from prag_ray.data.storage.tables import counted
 from prag_ray.errors import UserError
 
 MAX_STATUSES = 200
@@ -30,7 +29,7 @@ class Publication:
         self._own |= dict.fromkeys(map(comparable, config.unpublished), False)
         self._found = {name: Counter[str]() for name in rows.candidates.get("status", [])}
         self._reasons: dict[str, dict[str, str]] = {}
-        self._marks = [
+        rows.marks += [
             (name, re.compile(mark["values"], re.I), mark["reason"])
             for mark in VOCABULARY["marks"]
             for name in all_named(rows.header, mark["columns"].split())
@@ -39,26 +38,21 @@ class Publication:
 
     @property
     def columns(self) -> list[str]:
-        return [*self._found, *(name for name, _, _ in self._marks)]
+        return list(self._found)
+
+    @property
+    def tallies(self) -> list[Counter[str]]:
+        return list(self._found.values())
 
     @property
     def statuses(self) -> list[str]:
         """The columns that turned out to hold statuses."""
         return list(self._reasons)
 
-    def mark(self, batch: Batch) -> None:
-        for name, values, reason in self._marks:
-            cells = batch.cells[name]
-            marked = pa.array(
-                (v for v in pc.unique(cells).to_pylist() if values.fullmatch(comparable(v))),
-                cells.type,
-            )
-            batch.set_aside(pc.is_in(cells, marked), reason)
-
     def survey(self, batch: Batch) -> None:
         for name, found in self._found.items():
             if len(found) < MAX_STATUSES:
-                found.update(batch.kept(name).to_pylist())
+                found.update(counted(batch.kept(name)))
 
     def settle(self) -> None:
         for name, found in self._found.items():
@@ -77,8 +71,8 @@ class Publication:
 
     def judge(self, batch: Batch) -> None:
         for name, reasons in self._reasons.items():
-            found = np.array([reasons.get(v) for v in batch.cells[name].to_pylist()], object)
-            batch.set_aside(found.astype(bool), found)
+            for value, reason in reasons.items():
+                batch.set_aside(pc.equal(batch.cells[name], value), reason)
 
     def _is_published(self, name: str, value: str) -> bool | None:
         if (own := self._own.get(comparable(value or BLANK))) is not None:

@@ -3,12 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from prag_ray.data.cells.rows import Rows
+from prag_ray.data.cells.ids import first_given
+from prag_ray.data.cells.rows import Batch, Rows
 from prag_ray.data.read.columns import VOCABULARY, named, names_in
+from prag_ray.data.storage.tables import blanks, large, matches
 
 LABELS = {"pros": "Pros: ", "cons": "Cons: "}
 #: The columns of `reviews/` that follow the usual ones, where the file has them.
@@ -16,18 +21,20 @@ EXTRAS = ("headline", *LABELS)
 MAX_SUFFIX = 200
 
 _PLACEHOLDER = re.compile(VOCABULARY["placeholders"]["text"])
-_NOTHING = re.compile(VOCABULARY["placeholders"]["nothing"])
+_NOTHING = VOCABULARY["placeholders"]["nothing"]
+#: In RE2, whose classes are only of ASCII.
+_UNSAID = _PLACEHOLDER.pattern.replace(r"\s", r"\t-\r\pZ").replace(r"\d", r"\p{Nd}")
 _SUFFIX_START = re.compile(
     r"(?<![A-Z\s])[A-Z]|(?:(?<=[.!?…]\s)|(?<=\n))[^\W\d]|[\[(…]|\.{3}|[A-Z]{2}"
 )
 
 
 class Written(NamedTuple):
-    """`body` names the review, so that its id does not depend on the parts around it."""
+    """Of a batch. `body` names a review, so that its id does not depend on the parts around it."""
 
-    text: str
-    body: str
-    extras: dict[str, str | None]
+    text: pa.Array
+    body: pa.Array
+    extras: dict[str, pa.Array]
 
 
 class Texts:
@@ -61,29 +68,35 @@ class Texts:
         every = {"text": self._bodies} | {role: [name] for role, name in parts.items() if name}
         return {role: names for role, names in every.items() if names}
 
-    def of(self, cells: Mapping[str, str]) -> Written:
-        return self._written(cells, self._cited)
+    def of(self, batch: Batch) -> Written:
+        return self._written(batch, self._cited)
 
-    def either(self, cells: Mapping[str, str]) -> list[str]:
-        """The text with its headline, and without."""
-        return [self._written(cells, cited).text for cited in (True, False)]
+    def either(self, batch: Batch) -> list[pa.Array]:
+        """The texts with their headlines, and without."""
+        return [self._written(batch, cited).text for cited in (True, False)]
 
-    def _written(self, cells: Mapping[str, str], cited: bool) -> Written:
-        bodies = (cells[name] for name in self._bodies)
-        body = "\n".join(cell for cell in bodies if cell and not _NOTHING.fullmatch(cell))
+    def _written(self, batch: Batch, cited: bool) -> Written:
+        cells, nothing = batch.cells, pa.repeat(large(""), len(batch.numbers))
+        bodies = (_without(cells[name], matches(cells[name], _NOTHING)) for name in self._bodies)
+        body = reduce(_lines, bodies, nothing)
         extras = {side: _said(cells[name]) for side, name in self._sides.items()}
-        sides = [LABELS[side] + text for side, text in extras.items() if text]
-        headline = None
+        sides = reduce(_lines, (_labelled(side, said) for side, said in extras.items()), nothing)
+        headline = nothing
         if self._headline:
-            extras["headline"] = cells[self._headline] or None
+            extras["headline"] = cells[self._headline]
             headline = _said(cells[self._headline])
-        stands_in = headline and not self._as_published
-        said = _said(body) if stands_in or sides or self._is_side else body
-        opening = headline if cited or (stands_in and not said) else None
-        if said and opening and said.casefold().startswith(opening.rstrip(".… ").casefold()):
-            opening = None  # some sites make a headline of a review's first words
-        text = "\n".join(filter(None, (opening, said, *sides)))
-        return Written(text, body or "\n".join(sides) or text, extras)
+        stands_in = ~blanks(headline) & (not self._as_published)
+        said = _said(body, stands_in | ~blanks(sides) | self._is_side)
+        opening = _without(headline, ~(cited | (stands_in & blanks(said))))
+        echoes = ~blanks(said) & ~blanks(opening)  # some sites make a headline of the first words
+        echoes[echoes] = [
+            whole.casefold().startswith(start.rstrip(".… ").casefold())
+            for whole, start in zip(
+                *(c.filter(echoes).to_pylist() for c in (said, opening)), strict=True
+            )
+        ]
+        text = reduce(_lines, (_without(opening, echoes), said, sides))
+        return Written(text, first_given([body, sides, text]), extras)
 
 
 def parts(review: Mapping[str, Any]) -> list[tuple[int, int, int]]:
@@ -138,5 +151,25 @@ def _has_words(rows: Rows, name: str) -> bool:
     return votes.true_count < 0.9 * len(votes)
 
 
-def _said(cell: str) -> str | None:
-    return None if _PLACEHOLDER.fullmatch(cell) or _NOTHING.fullmatch(cell) else cell
+def _said(cells: pa.Array, among: np.ndarray | bool = True) -> pa.Array:
+    """Without placeholders."""
+    if not np.any(among):
+        return cells
+    return _without(cells, among & matches(cells, f"(?:{_UNSAID})|{_NOTHING}"))
+
+
+def _without(cells: pa.Array, rows: np.ndarray) -> pa.Array:
+    return pc.if_else(rows, large(""), cells) if rows.any() else cells
+
+
+def _labelled(side: str, cells: pa.Array) -> pa.Array:
+    labelled = pc.binary_join_element_wise(large(LABELS[side]), cells, large(""))
+    return _without(labelled, blanks(cells))
+
+
+def _lines(first: pa.Array, second: pa.Array) -> pa.Array:
+    """One below the other, where a row has both."""
+    if blanks(first).all() or blanks(second).all():
+        return second if blanks(first).all() else first
+    between = pc.if_else(blanks(first) | blanks(second), large(""), large("\n"))
+    return pc.binary_join_element_wise(first, second, between)

@@ -1,10 +1,12 @@
 """Sorts tables that need not fit in memory."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pyarrow as pa
 
+from prag_ray.data.storage.spread import Dealt, Spread
 from prag_ray.data.storage.tables import BATCH_ROWS, scratch_database
 
 
@@ -23,6 +25,20 @@ def sort(rows: pa.RecordBatchReader, *keys: str) -> Iterator[pa.RecordBatch]:
             ordered = database.sql(f"FROM rows ORDER BY {order}").to_arrow_reader(BATCH_ROWS)
             for batch in ordered:
                 yield batch.rename_columns(rows.schema.names).cast(rows.schema)
+
+
+def in_order(rows: Spread, key: str, firsts: Sequence[int]) -> Spread:
+    """Sorted by the whole numbers in `key`, which is dropped. Part n starts at `firsts[n]`."""
+
+    def deal(table: pa.Table) -> Dealt:
+        parts = np.searchsorted(firsts, table[key].to_numpy(), "right") - 1
+        return Dealt.to(parts, table, len(firsts), crew)
+
+    def ordered(table: pa.Table) -> pa.Table:
+        return table.drop_columns(key).take(np.argsort(table[key].to_numpy()))
+
+    crew = rows.crew
+    return Spread.of(crew, list(rows.each(deal))).changed(ordered)
 
 
 def groups(

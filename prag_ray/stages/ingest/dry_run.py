@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
+from prag_ray.runtime.crews import DRY
 from prag_ray.runtime.run import Run
-from prag_ray.stages.ingest.stage import Peek, ingest
+from prag_ray.stages.ingest.events import Peek
+from prag_ray.stages.ingest.stage import ingest
 from prag_ray.workspace.inputs import Given, Inputs
 from prag_ray.workspace.workspace import Workspace
 
@@ -23,6 +25,7 @@ def dry_run(
             last |= {role: Inputs(record, **roles)[role] for role in roles}
         given = Given(**last)
     with tempfile.TemporaryDirectory() as scratch, (workspace := Workspace(scratch)).writing():
+        workspace.manifest[DRY] = True
         if "erased" in real.stages:
             workspace.stages["erased"] = deepcopy(real.stages["erased"])
             workspace.manifest["repairs"] = dict(real.manifest.get("repairs", {}))

@@ -1,6 +1,6 @@
 """What ingest prints: the columns that it took, what became of the rows, and any warnings."""
 
-from prag_ray.data.events.ingest import LONG_SESSION
+from prag_ray.data.events.protocol import LONG_SESSION
 from prag_ray.data.events.types import IGNORE
 from prag_ray.data.read.columns import SEVERAL
 from prag_ray.evidence.census import advice
@@ -56,10 +56,17 @@ def of_events(settings: Settings, counts: Counts) -> str:
         notes.append(f"taken for nobody: {', '.join(counts['nobody'])}")
     notes += [f"{n:,} set aside in rejected_events/: {w}" for w, n in counts["rejected"].items()]
     notes += [f"{n:,} dropped by the protocol: {why}" for why, n in counts["dropped"].items()]
-    if long := counts["long_sessions"]:
+    if crawlers := counts["crawlers"]:
+        notes.append(
+            f"warning: {crawlers:,} sessions of over {counts['max_session']:,} events are dropped "
+            f"as a crawler's or a shared id's, and the longest has {counts['longest_crawl']:,}. "
+            "To keep them, raise events.max_session"
+        )
+    if (long := counts["long_sessions"]) and not settings.events.max_session:
         notes.append(
             f"warning: {long:,} sessions have over {LONG_SESSION:,} events, and the longest "
-            f"{counts['longest_session']:,}. If that is a crawler or a shared id, take it out"
+            f"{counts['longest_session']:,}. If that is a crawler or a shared id, "
+            "lower events.max_session"
         )
     notes += ["rare items are kept, as dropping them would leave no session"] * counts["too_small"]
     if not counts["test"] and settings.data.split != "none":

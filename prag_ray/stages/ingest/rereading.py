@@ -57,6 +57,7 @@ def _reviews(folder: Location, today: bool) -> Iterator[str]:
 
 
 def _events(folder: Location, today: bool) -> Iterator[str]:
-    for file in (folder / "events").children():
-        for batch in file.read_table().to_batches(100_000):
-            yield repr(batch.to_pydict())
+    """However a part is cut into files."""
+    tables = (file.read_table() for file in (folder / "events").children())
+    rows = (row for table in tables for batch in table.to_batches() for row in batch.to_pylist())
+    return map(repr, enumerate(rows))

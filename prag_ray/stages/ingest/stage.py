@@ -1,51 +1,41 @@
 """The stages of `prag ingest`: `titles`, `ingest` for reviews, `events` and `items`."""
 
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from itertools import combinations
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from prag_ray.data.cells.identities import mapped
 from prag_ray.data.cells.ids import Known
-from prag_ray.data.config import ANONYMOUS
-from prag_ray.data.events.ingest import write_log
-from prag_ray.data.events.parsing import Events, read_events
-from prag_ray.data.events.visits import in_order
-from prag_ray.data.ids import Ids
 from prag_ray.data.items.catalogue import Catalogue, matching, read_catalogue
-from prag_ray.data.items.joins import Listed, why_apart
 from prag_ray.data.read.columns import SEVERAL, named
-from prag_ray.data.read.rejects import REJECTED, Rejects
+from prag_ray.data.read.source import Source
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.erasure import Erased
 from prag_ray.data.reviews.ingest import write_corpus
 from prag_ray.data.storage.hashes import digest
-from prag_ray.data.storage.location import Location, shard_file
+from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
 from prag_ray.evidence.census import language_shares
+from prag_ray.runtime.crews import crew_for, fingerprint
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.ingest import notes
+from prag_ray.stages.ingest.events import Peek, log_files, log_reviews
+from prag_ray.stages.ingest.items import tables, write_items
 from prag_ray.stages.ingest.rereading import reread
 from prag_ray.workspace.inputs import Given, Inputs
 from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.restocking import replace_range
 from prag_ray.workspace.snapshot import Snapshot
 
-#: Shown a table's name and its first rows.
-Peek = Callable[[str, pa.Table], None]
 
-
-def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
+def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
     """A mistake in any file leaves the workspace as it was."""
     stages, from_reviews = run.workspace.stages, run.settings.events.from_reviews
-    reviews = Inputs(stages.get("ingest", {}), reviews=given.reviews)
+    hashed = partial(fingerprint, run)
+    reviews = Inputs(stages.get("ingest", {}), hashed, reviews=given.reviews)
     titles = Inputs(last_titles := stages.get("titles", {}), items=given.items)
     last_events = {} if given.events or from_reviews else stages.get("events", {})
-    events = Inputs(last_events, events=given.events, test_events=given.test_events)
+    events = Inputs(last_events, hashed, events=given.events, test_events=given.test_events)
     if from_reviews and (events.notes or "reviews" not in reviews):
         raise UserError("events.from_reviews: the log is the reviews. Give them, and no events.")
     if "test_events" in events and "events" not in events:
@@ -72,7 +62,7 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
             run.stage("ingest", work, summary, inputs, sources=reviews.notes)
         if from_reviews:
             work, inputs = (
-                partial(_of_reviews, run, peek),
+                partial(log_reviews, run, peek),
                 {"reviews": run.snapshot.stages["ingest"]},
             )
             inputs = reread(run, "events", inputs, work if given.reviews else None)
@@ -88,7 +78,7 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
         else:
             run.workspace.forget("events")
         if given.items:
-            ids = {item for table in _listed(run, ("ingest", "events")) for item in table.items}
+            ids = {item for table in tables(run, "ingest", "events") for item in table.read().items}
             titles = Inputs(last_titles, items=matching(given.items, ids))
         if "items" in titles:
             work = partial(_titles, titles, peek)
@@ -105,7 +95,7 @@ def ingest(run: Run, given: Given, peek: Peek = lambda *_: None) -> None:
 
 
 def list_items(run: Run) -> None:
-    run.stage("items", partial(_items, run), notes.of_items)
+    run.stage("items", partial(write_items, run), notes.of_items)
 
 
 def _parents(run: Run, given: Given) -> Mapping[str, str]:
@@ -135,9 +125,10 @@ def _require_named_columns(run: Run, given: Given) -> None:
                 raise UserError(f"--where {text}: no file has that column. Correct the name.")
 
 
-def _titles(inputs: Inputs, peek: Peek, _: Snapshot, out: Location) -> Counts:
+def _titles(inputs: Inputs, peek: Peek | None, _: Snapshot, out: Location) -> Counts:
     catalogue, counts = read_catalogue(inputs["items"])
-    peek("items", catalogue.table)
+    if peek:
+        peek("items", catalogue.table)
     catalogue.save(out)
     return counts
 
@@ -148,7 +139,7 @@ def _reviews(
     updated: bool,
     same: bool,
     known: Known,
-    peek: Peek,
+    peek: Peek | None,
     reads: Snapshot,
     out: Location,
 ) -> Counts:
@@ -164,104 +155,22 @@ def _reviews(
             run.say(
                 "ingest", f"the new file replaces all reviews, also the {count:,} added by updates"
             )
-    data, seed, show = run.settings.data, run.settings.seed, partial(peek, "reviews")
-    with run.progress("ingest"):
-        counts = write_corpus(
-            inputs["reviews"], data, seed, out, erased, added, known=known, peek=show
-        )
-        return counts | {"languages": language_shares(Corpus(out))}
+    data, seed, show = run.settings.data, run.settings.seed, peek and partial(peek, "reviews")
+    source = inputs["reviews"]
+    with run.progress("ingest") as shown, crew_for(run, source.bulk(), out, shown) as crew:
+        counts = write_corpus(source, data, seed, out, erased, added, False, known, show, crew)
+        return counts | {"languages": crew.once(lambda: language_shares(Corpus(out)))}
 
 
 def _events(
-    run: Run, inputs: Inputs, known: Known, peek: Peek, _: Snapshot, out: Location
+    run: Run, inputs: Inputs, known: Known, peek: Peek | None, _: Snapshot, out: Location
 ) -> Counts:
-    data, config = run.settings.data, run.settings.events
-    with tempfile.TemporaryDirectory() as scratch, run.progress("events"):
-        reject = Rejects(f"{scratch}/rejected")
-        events, counts = read_events(inputs["events"], data, config, reject, known)
-        tests, rows = None, len(events)
-        if "erased" in (stands := run.snapshot).stages and "user" in events.column_names:
-            erased = Erased(stands.folder("erased"))
-            users = mapped(events["user"], lambda user: "" if erased.has_user(user) else user)
-            events = events.drop_columns("user").append_column("user", users)
-        if "test_events" in inputs:
-            known = Known(nobody=counts["nobody"], parents=known.parents)
-            tests = read_events(inputs["test_events"], data, config, reject, known).table
-            rows += len(tests)
-        reject.close()
-        if tests is not None and data.split == "none":
-            both = pa.concat_tables([events, tests], promote_options="default")
-            events, tests = in_order(both, "session"), None
-        counts |= {"rejected": dict(reject.counts), "rows": rows + reject.counts.total()}
-        counts = _logged(run, Events(events, counts), tests, peek, out)
-        Location.of(f"{scratch}/rejected").copy_to(out / "rejected_events" / shard_file(0))
-    return counts
-
-
-def _of_reviews(run: Run, peek: Peek, _: Snapshot, out: Location) -> Counts:
-    """Each user's reviews are one session."""
-    files = (run.workspace.folder("ingest") / "reviews").children()
-    reviews = pa.concat_tables(file.read_table(["user", "item", "time"]) for file in files)
-    if untimed := reviews["time"].null_count:
-        raise UserError(
-            f"events.from_reviews: {untimed:,} reviews have no time, so their order is unknown. "
-            "Give each a time, or name its column with --column time=NAME."
-        )
-    times = reviews["time"].cast(pa.int64()).cast(pa.float64())
-    users = pc.if_else(pc.starts_with(reviews["user"], ANONYMOUS), "", reviews["user"])
-    table = pa.table(
-        {"session": reviews["user"], "item": reviews["item"], "time": times, "user": users}
-    )
-    counts: dict[str, Any] = {"columns": {"session": "user", "item": "item", "time": "time"}}
-    counts |= {"rejected": {}, "rows": len(table), "types": [], "nobody": [], "warnings": []}
-    (out / "rejected_events" / shard_file(0)).write_table(REJECTED.empty_table())
-    return _logged(run, Events(in_order(table, "session"), counts), None, peek, out)
-
-
-def _logged(run: Run, events: Events, tests: pa.Table | None, peek: Peek, out: Location) -> Counts:
-    first = events.table.slice(0, 100)
-    times = pa.array(first["time"].to_numpy().astype("datetime64[ms]"))
-    peek("events", first.drop_columns("time").append_column("time", times))
+    tests = inputs.get("test_events")
     split = run.settings.data.split != "none"
-    counts = write_log(events.table, tests, run.settings.events, split, out)
-    return counts | events.counts | {"own_tests": tests is not None}
+    return log_files(run, inputs["events"], tests, known, split, peek, out)
 
 
-def _listed(run: Run, names: tuple[str, ...]) -> list[Listed]:
-    """The items of those of the stages that the workspace has."""
-    tables = {"ingest": "reviews", "events": "events", "titles": "the catalogue"}
-    stages, found = run.workspace.stages, []
-    for stage in (name for name in names if name in stages):
-        folder = run.workspace.folder(stage)
-        items = (
-            Catalogue.load(folder).items
-            if stage == "titles"
-            else list(Ids(folder / "items.parquet"))
-        )
-        found.append(Listed(tables[stage], items, stages[stage]["counts"].get("other_items", ())))
-    return found
-
-
-def _items(run: Run, reads: Snapshot, out: Location) -> Counts:
-    tables = {table.name: table for table in _listed(run, ("ingest", "events", "titles"))}
-    reviewed, clicked = (tables[n].items if n in tables else () for n in ("reviews", "events"))
-    catalogue = Catalogue.empty()
-    if "titles" in reads.stages:
-        catalogue = Catalogue.load(reads.folder("titles"))
-        if reads.settings.data.group_variants:
-            catalogue = catalogue.grouped()
-            tables["the catalogue"] = tables["the catalogue"]._replace(items=catalogue.items)
-        else:
-            catalogue = catalogue._replace(parents={})
-    known = dict.fromkeys([*reviewed, *clicked] or catalogue.items)
-    (catalogue := catalogue.with_items(known)).save(out)
-    titled = len(known) - catalogue.table["title"][: len(known)].null_count
-    counts: Counts = {
-        "items": len(known),
-        "titled": titled,
-        "new": len(catalogue.table) - len(known),
-    }
-    if reviewed and clicked:
-        counts |= {"clicked": len(clicked), "shared": len(reviewed) + len(clicked) - len(known)}
-    causes = (why_apart(*pair) for pair in combinations(tables.values(), 2))
-    return counts | {"warnings": list(filter(None, causes))}
+def log_events(run: Run, source: Source, out: Location, split: bool = False) -> Counts:
+    """Writes an `EventLog` by the workspace's settings. Unless `split`, it has no test part."""
+    known = Known(parents=_parents(run, Given()))
+    return log_files(run, source, None, known, split, None, out)
