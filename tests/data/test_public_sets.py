@@ -180,3 +180,19 @@ def test_a_ray_dataset_keeps_its_order(cluster, tmp_path):
 
     write_frame(ray.data.range(50, override_num_blocks=5), "events", Location.of(tmp_path))
     assert [row["id"] for row in rows(Source(str(tmp_path)))] == list(range(50))
+
+
+def test_workers_write_a_dataset_alike_whatever_its_blocks(cluster, tmp_path, monkeypatch):
+    import ray.data
+
+    from prag_ray.runtime import datasets
+
+    monkeypatch.setattr(datasets, "FILE_ROWS", 20)
+    monkeypatch.setattr(datasets, "on_cluster", lambda: True)
+    found = set()
+    for blocks in (2, 7):
+        dataset = ray.data.range(50, override_num_blocks=blocks)
+        with datasets.written(dataset, "events", Location.of(tmp_path / "ws")) as folder:
+            assert [row["id"] for row in rows(Source(folder.uri))] == list(range(50))
+            found.add(Source(folder.uri).fingerprint())
+    assert (len(found), list(tmp_path.iterdir())) == (1, [])

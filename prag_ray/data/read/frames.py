@@ -1,6 +1,7 @@
 """Tables that are given from Python."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -12,9 +13,16 @@ from prag_ray.errors import UserError
 
 def write_frame(frame: Any, name: str, out: Location) -> None:
     """Writes a DataFrame, an Arrow table or a Ray Dataset as a Parquet folder."""
-    try:
+    with unreadable(name, out):
         for number, table in enumerate(_tables(frame)):
             (out / shard_file(number)).write_table(table.replace_schema_metadata())
+
+
+@contextmanager
+def unreadable(name: str, out: Location) -> Iterator[None]:
+    """Refuses the table, unless it is written to `out` inside."""
+    try:
+        yield
     except (pa.ArrowException, TypeError, ValueError) as error:
         raise UserError(
             f"{name}: cannot be read ({error}). Give a path, a DataFrame or a Ray Dataset."
