@@ -1,14 +1,19 @@
 """Batch jobs. They read the last whole model, so they run beside a writer and beside each other."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from prag_ray.data.read.source import Source
 from prag_ray.data.storage.hashes import digest
 from prag_ray.data.storage.location import Location
-from prag_ray.data.storage.output import write_batches
+from prag_ray.data.storage.output import write_batches, write_parts
+from prag_ray.data.storage.spread import Spread
+from prag_ray.data.storage.tables import PACKING
 from prag_ray.errors import UserError
+from prag_ray.runtime.crews import crew_for
 from prag_ray.runtime.run import Run
 from prag_ray.workspace.destinations import check_destination
 from prag_ray.workspace.lease import exclusive
@@ -16,8 +21,16 @@ from prag_ray.workspace.plan import JOBS
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
+
+class Answers(NamedTuple):
+    """A job's rows, in the files that its workers wrote. `published` makes the output of them."""
+
+    files: Sequence[Location]
+    published: Callable[[Spread], Spread]
+
+
 #: Given the models by name and a folder for its shards, gives the rows to write.
-Answering = Callable[[Mapping[str, Snapshot], Location], Iterator[pa.RecordBatch]]
+Answering = Callable[[Mapping[str, Snapshot], Location], Answers | Iterator[pa.RecordBatch]]
 
 
 def run_job(
@@ -46,9 +59,9 @@ def run_job(
             with exclusive(home, f"--to {to}: another job is writing there. Wait for it to end."):
                 for other in set(home.children()) - {out}:
                     other.remove()
-                batches = answer(models, out)
+                answers = answer(models, out)
                 if not _is_replaced(workspace, names) and decided == _decided(models):
-                    write_batches(batches, check_destination(to, source))
+                    write_answers(run, answers, out, check_destination(to, source))
                     break
         except (UserError, OSError):
             if not _is_replaced(workspace, names):
@@ -61,6 +74,24 @@ def run_job(
         run.say("warning", f"{why}, so this job starts again")
     home.remove()
     _clear_abandoned(Workspace(root.uri))
+
+
+def write_answers(
+    run: Run, answers: Answers | Iterator[pa.RecordBatch], out: Location, to: Location
+) -> None:
+    if not isinstance(answers, Answers):
+        return write_batches(answers, to)
+    with spread_of(run, answers.files, out, to) as rows:
+        return write_parts(answers.published(rows), to)
+
+
+@contextmanager
+def spread_of(
+    run: Run, files: Sequence[Location], out: Location, *to: Location
+) -> Iterator[Spread]:
+    """The rows of a job's files, for workers that write in `out` and perhaps `to`."""
+    with crew_for(run, PACKING * sum(file.size for file in files), out, others=to) as crew:
+        yield Spread.of_files(crew, files)
 
 
 def _decided(models: Mapping[str, Snapshot]) -> str | None:

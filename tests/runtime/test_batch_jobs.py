@@ -17,14 +17,14 @@ def recommend(prag, copy, tmp_path):
 
 def before_writing(monkeypatch, act):
     """Once, when a job has all its shards."""
-    write = jobs.write_batches
+    write = jobs.write_answers
 
     def late(*arguments):
-        monkeypatch.setattr(jobs, "write_batches", write)
+        monkeypatch.setattr(jobs, "write_answers", write)
         act()
         write(*arguments)
 
-    monkeypatch.setattr(jobs, "write_batches", late)
+    monkeypatch.setattr(jobs, "write_answers", late)
 
 
 def test_jobs_run_beside_a_writer_and_each_other(recommend, prag, copy, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import uuid
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -12,6 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from prag_ray.data.storage.location import Location, shard_file
+from prag_ray.data.storage.spread import Part, Spread
+from prag_ray.data.storage.tables import BATCH_ROWS
 
 PART_ROWS = 1_000_000
 
@@ -37,6 +40,31 @@ def write_batches(batches: Iterator[pa.RecordBatch], destination: Location) -> N
     )
 
 
+def write_parts(rows: Spread, destination: Location) -> None:
+    """The same by workers, with a Parquet file for each part. One of them joins a CSV file."""
+    crew, stale = rows.crew, set() if is_csv(destination) else set(destination.children())
+
+    def write(task: tuple[int, Part]) -> Location:
+        number, table = task[0], task[1]()
+        if is_csv(destination):
+            file = crew.scratch / uuid.uuid4().hex
+            write_csv(table.schema, table.to_batches(BATCH_ROWS), file, header=not number)
+        else:
+            (file := destination / shard_file(number)).write_table(table)
+        return file
+
+    def join() -> None:
+        with destination.writer() as stream:
+            for file in files:
+                stream.write(file.read_bytes())
+
+    files = list(crew.map(write, list(enumerate(rows.parts))))
+    if is_csv(destination):
+        crew.once(join)
+    for file in stale - set(files):
+        file.remove()
+
+
 def _write_parquet(
     schema: pa.Schema, batches: Iterator[pa.RecordBatch], destination: Location
 ) -> None:
@@ -56,11 +84,15 @@ def _write_parquet(
         file.remove()
 
 
-def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], destination: Location) -> None:
+def write_csv(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], destination: Location, header: bool = True
+) -> None:
     # Without the byte-order mark, Excel reads UTF-8 as a Windows code page.
-    with destination.writer() as stream, io.TextIOWrapper(stream, "utf-8-sig", newline="") as text:
+    encoding = "utf-8-sig" if header else "utf-8"
+    with destination.writer() as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
         writer = csv.writer(text)
-        writer.writerow(_cell("", name) for name in schema.names)
+        if header:
+            writer.writerow(_cell("", name) for name in schema.names)
         for batch in batches:
             writer.writerows([_cell(*pair) for pair in row.items()] for row in batch.to_pylist())
 
