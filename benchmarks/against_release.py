@@ -15,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "e05ced6"
 TABLES = ("reviews", "items", "events", "explanations")
 
 

@@ -6,6 +6,7 @@ import secrets
 import signal
 import socket
 import sys
+import threading
 import time
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
@@ -110,6 +111,27 @@ def cluster(
             time.sleep(0.3)
         addresses, raylets = json.loads(note.read_text())
         yield environment | addresses, list(map(psutil.Process, raylets))
+
+
+@contextmanager
+def worked(raylets: Sequence[psutil.Process]) -> Iterator[list[float]]:
+    """Afterwards, the list has the CPU seconds of each node's processes."""
+    seen: list[dict[int, float]] = [{} for _ in raylets]
+    ended, totals = threading.Event(), list[float]()
+
+    def watch() -> None:
+        while not ended.wait(0.5):
+            for raylet, own in zip(raylets, seen, strict=True):
+                with suppress(psutil.Error):
+                    own |= {p.pid: sum(p.cpu_times()[:2]) for p in raylet.children(recursive=True)}
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield totals
+    finally:
+        ended.set()
+        watcher.join()
+        totals += (sum(own.values()) for own in seen)
 
 
 def _keep(workers: str, note: str) -> None:
