@@ -90,7 +90,9 @@ def spread_of(
     run: Run, files: Sequence[Location], out: Location, *to: Location
 ) -> Iterator[Spread]:
     """The rows of a job's files, for workers that write in `out` and perhaps `to`."""
-    with crew_for(run, PACKING * sum(file.size for file in files), out, others=to) as crew:
+    if not (sizes := [file.size for file in files]) or None in sizes:
+        raise FileNotFoundError(str(out))  # an erasure has cleared them
+    with crew_for(run, PACKING * sum(sizes), out, others=to) as crew:
         yield Spread.of_files(crew, files)
 
 
