@@ -64,6 +64,7 @@ def update(
     workspace: PathLike,
     *,
     reviews: Table | None = None,
+    events: Table | None = None,
     items: Table | None = None,
     add: Table | None = None,
     remove: Table | None = None,
@@ -73,31 +74,27 @@ def update(
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """What `prag update` does. Returns the catalogue's counts, and an export's under `reviews`."""
+    """What `prag update` does. Returns the catalogue's counts, with `reviews` and `events`."""
     from prag_ray.workspace.restocking import restock
     from prag_ray.workspace.workspace import Workspace
 
     asked, counts = (str(config) if config else None, dict(settings or {})), dict[str, Any]()
-    tables = {"items": items, "reviews": reviews, "add": add, "remove": remove}
+    tables = {"items": items, "reviews": reviews, "events": events, "add": add, "remove": remove}
     with _sources(columns, encoding, **tables) as sources:
         given = {name: source for name, source in zip(tables, sources, strict=True) if source}
         if not given:
-            raise UserError("Nothing to do. Give --reviews, --items, --add or --remove a file.")
+            raise UserError("Nothing to do. Give --reviews, --events, --items, --add or --remove.")
         if len(given) > 1 and given.keys() != {"add", "remove"}:
             given = {name: replace(source, shared=True) for name, source in given.items()}
         if catalogue := given.pop("items", None):
             counts = restock(Workspace(workspace), catalogue, *asked, force)
         if given:
-            with _forking("update"):
+            with _forking("night"):
                 from prag_ray.runtime.run import Run
-                from prag_ray.stages.update import make_what_is_due, update_reviews
+                from prag_ray.stages.night import take_exports
 
                 with Run.on(Workspace(workspace), *asked) as work:
-                    export, more, erase = map(given.get, ("reviews", "add", "remove"))
-                    if export or more or erase:
-                        found = update_reviews(work, export, more, erase, force)
-                        counts |= {"reviews": found} if export else {}
-                    make_what_is_due(work)
+                    counts |= take_exports(work, force, **given)
     return counts
 
 

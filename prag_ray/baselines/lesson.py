@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from prag_ray.baselines.base import Baseline, Pairs, Setup
 from prag_ray.data.storage.location import Location
+from prag_ray.encode.batches import in_batches
 from prag_ray.encode.networks import fast_dtype
 from prag_ray.learn.weights import load_weights, save_weights
 
@@ -55,21 +56,20 @@ def load(kind: Any, config: Any, folder: Location) -> Baseline:
 def written(model: Baseline, pairs: Pairs) -> list[str | None]:
     """None where a model that reads evidence has none."""
     able = np.flatnonzero([bool(e) or not model.reads_evidence for e in pairs.evidence])
-    texts: dict[int, str] = {}
-    for start in range(0, len(able), BATCH):
-        places = able[start : start + BATCH]
-        texts.update(zip(places.tolist(), model.write(pairs.take(places)), strict=True))
+    found = in_batches(lambda places: model.write(pairs.take(able[places])), len(able), BATCH)
+    texts = dict(zip(able.tolist(), found, strict=True))
     return [texts.get(place) or None for place in range(len(pairs.users))]
 
 
 @torch.inference_mode()
 def rated(model: Baseline, pairs: Pairs) -> np.ndarray:
     """NaN for a model that predicts none."""
-    ratings = np.full(len(pairs.users), np.nan)
-    for places in np.array_split(np.arange(len(ratings)), len(ratings) // 1024 + 1):
-        if (found := model.rate(pairs.take(places))) is not None:
-            ratings[places] = found.cpu().numpy()
-    return ratings
+
+    def run(places: np.ndarray) -> list[float]:
+        found = model.rate(pairs.take(places))
+        return [np.nan] * len(places) if found is None else found.tolist()
+
+    return np.array(in_batches(run, len(pairs.users), 1024))
 
 
 def neighbours(

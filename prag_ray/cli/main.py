@@ -300,6 +300,9 @@ def update(
     reviews: Annotated[
         str | None, Option(metavar="FILE", help="All of today's reviews, as a full export.")
     ] = None,
+    events: Annotated[
+        str | None, Option(metavar="FILE", help="The whole log of events, up to today.")
+    ] = None,
     add: Annotated[str | None, Option(metavar="FILE", help="More reviews.")] = None,
     remove: Annotated[
         str | None, Option(metavar="FILE", help="What to erase, by review_id or user.")
@@ -320,6 +323,7 @@ def update(
     counts = api.update(
         folder,
         reviews=reviews,
+        events=events,
         items=items,
         add=add,
         remove=remove,

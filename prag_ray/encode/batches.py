@@ -47,6 +47,11 @@ def by_length(
     return [results[i] for i in range(len(inputs))]
 
 
+def in_batches(run: Callable[[np.ndarray], Sequence[R]], count: int, size: int) -> list[R]:
+    """`by_length` for inputs that cost the same. `run` is given their places."""
+    return by_length(lambda places: run(np.array(places)), range(count), [1] * count, size)
+
+
 def overlapped(
     tokenise: Callable[[list[S]], Sequence[T]],
     run: Callable[[list[T]], Sequence[R]],

@@ -10,6 +10,7 @@ from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
+from prag_ray.encode.batches import in_batches
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.learn.past import FRESH, Start
 from prag_ray.learn.weights import load_weights, save_weights
@@ -121,6 +122,4 @@ def _stored(
 @torch.inference_mode()
 def _decode(head: LinearHead | DecoderHead, vectors: np.ndarray) -> list[list[int]]:
     inputs = torch.from_numpy(vectors).float().to(next(head.parameters()).device)
-    return [
-        found for i in range(0, len(inputs), BATCH) for found in head.decode(inputs[i : i + BATCH])
-    ]
+    return in_batches(lambda places: head.decode(inputs[places]), len(inputs), BATCH)

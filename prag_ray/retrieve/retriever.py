@@ -12,6 +12,7 @@ from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.lineage import Lineage
 from prag_ray.data.splits import TRAIN, VALID
 from prag_ray.data.storage.location import Location
+from prag_ray.encode.batches import in_batches
 from prag_ray.encode.embeddings import Embeddings
 from prag_ray.learn.loop import VALID_EXAMPLES
 from prag_ray.learn.past import FRESH, Start
@@ -147,18 +148,18 @@ class Retriever:
             return Prediction(
                 np.zeros((0, self.histories.vectors.shape[1])), np.zeros(0), np.zeros(0)
             )
-        outputs, size = [], max(1, BATCH_TOKENS // (2 * self.config.tokens))
-        for start in range(0, len(users), size):
-            chunk = slice(start, start + size)
+
+        def run(chunk: np.ndarray) -> list[tuple[np.ndarray, ...]]:
             stand_ins = None if seen is None else seen[chunk]
             batch = self.histories.batch(users[chunk], items[chunk], seen=stand_ins)
             if ids:
                 batch["user"] = torch.from_numpy(self.histories.user_ids[ids[0][chunk]])
                 batch["item"] = torch.from_numpy(self.histories.item_ids[ids[1][chunk]])
-            outputs.append(self._model(**{k: t.to(self._device) for k, t in batch.items()}))
-        queries, adjustments, offsets = (
-            torch.cat(o).cpu().numpy() for o in zip(*outputs, strict=True)
-        )
+            outputs = self._model(**{k: t.to(self._device) for k, t in batch.items()})
+            return list(zip(*(output.cpu().numpy() for output in outputs), strict=True))
+
+        rows = in_batches(run, len(users), max(1, BATCH_TOKENS // (2 * self.config.tokens)))
+        queries, adjustments, offsets = map(np.array, zip(*rows, strict=True))
         corpus = self.histories.corpus
         ratings = self.histories.biases.predict(users, items) + offsets * self.histories.rating_unit
         return Prediction(queries, ratings.clip(*corpus.scale), adjustments)

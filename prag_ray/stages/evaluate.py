@@ -24,14 +24,19 @@ def evaluate(run: Run) -> None:
 
 
 def scoring(run: Run, retrain: bool) -> Steps:
-    """Unless the retriever is `retrain`ed too, a mirror that an update has carried over is kept."""
+    """Unless the models are `retrain`ed too, what an update has carried over is kept."""
+    stands, stages = run.snapshot, run.workspace.stages
     steps = {"replay": replay} if run.has_sequences else {}
-    if run.has_events and (retrain or "baskets" in run.snapshot.stages):
+    if run.has_events and (retrain or "baskets" in stands.stages):
         steps["checkout"] = score_baskets
+    steps = {
+        name: step
+        for name, step in steps.items()
+        if retrain or name not in stands.stages or not stages[name]["inputs"]
+    }
     if not run.has_reviews:
         return steps
     _require_another_judge(run)
-    stands, stages = run.snapshot, run.workspace.stages
     kept = not retrain and "mirror" in stands.stages and stages["retriever"]["inputs"]
     wanted = run.settings.evaluate.agreement and (stands.corpus.part == TEST).any()
     return {**steps, "score": score, **({"mirror": MIRROR} if wanted and not kept else {})}

@@ -15,19 +15,23 @@ from prag_ray.workspace.inputs import Given
 from prag_ray.workspace.restocking import LOSS
 from prag_ray.workspace.snapshot import Snapshot
 
-_OWN = ("text", "rating", "review_id")  # roles that no other file has
+#: Roles that no other file has.
+_OWN = {
+    "reviews": ("text", "rating", "review_id"),
+    "events": ("session", "visitor", "order", "type"),
+}
 
 
-def with_last_flags(source: Source, record: Counts) -> Source:
-    """Those that the workspace's reviews were read with still hold. `record` is their stage's."""
-    last, given = record["sources"]["reviews"], dict(source.columns)
+def with_last_flags(source: Source, record: Counts, kind: str = "reviews") -> Source:
+    """Those that the last such file was read with still hold. `record` is its stage's."""
+    last, given = record["sources"][kind], dict(source.columns)
     if source.shared and given:  # some are meant for the command's other files
         with source.open(lambda *_: None) as batches:
             header = batches.schema.names
         given = {
             role: names
             for role, names in given.items()
-            if role in _OWN or not names or named(header, names.split(SEVERAL))
+            if role in _OWN[kind] or not names or named(header, names.split(SEVERAL))
         }
     where = record["counts"].get("where", ())
     shared = last.get("shared", False)

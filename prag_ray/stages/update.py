@@ -18,13 +18,10 @@ from prag_ray.runtime import registry
 from prag_ray.runtime.run import Counts, Run
 from prag_ray.stages.clauses import tag_clauses
 from prag_ray.stages.embed import embed
-from prag_ray.stages.evaluate import evaluate
-from prag_ray.stages.explain import explain_test_pairs
 from prag_ray.stages.export import changes, require_users, take_export, with_last_flags
 from prag_ray.stages.ingest.notes import set_aside
 from prag_ray.stages.ingest.stage import list_items
 from prag_ray.stages.points import find_points
-from prag_ray.stages.report import report
 from prag_ray.stages.summaries import write_summaries
 from prag_ray.stages.topics import find_topics
 from prag_ray.stages.wordings import clear_old_wordings
@@ -93,17 +90,6 @@ def note_what_is_due(run: Run) -> None:
     manifest, current = run.workspace.manifest, run.snapshot.stages
     built = (name for name in ("explain", "evaluate", "report") if name in current)
     manifest["due"] = manifest.get("due", {}) | {n: manifest["stages"][n]["inputs"] for n in built}
-
-
-def make_what_is_due(run: Run) -> None:
-    """The explanations, metrics and report, if the workspace had them before it was changed."""
-    due = dict(run.workspace.manifest.get("due", {}))
-    if "explain" in due:
-        asked = due["explain"]
-        explain_test_pairs(run, *([asked] if isinstance(asked, str) else asked[:2]))
-    for name, stage in (("evaluate", evaluate), ("report", report)):
-        if name in due:
-            stage(run)
 
 
 def finish_erasure(run: Run) -> None:

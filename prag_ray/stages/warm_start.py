@@ -17,10 +17,10 @@ _SAME = ("seed", "gru4rec", "ranker.epochs")
 
 
 def last_recommender(run: Run) -> Snapshot | None:
-    """The last whole one, if it had the same settings and another log."""
+    """The last whole one, if it had the same settings and was trained on another log."""
     saved = run.workspace.manifest["models"].get("recommender", {"stages": {}})
     stages = saved["stages"]
-    if "gru4rec" not in stages or stages["events"] == run.snapshot.stages.get("events"):
+    if stages.get("gru4rec") in (None, run.workspace.fingerprint("gru4rec", run.settings)):
         return None
     last = Snapshot(run.workspace.root, Settings.model_validate(saved["settings"]), stages)
     same = recipe(last.settings, _SAME) == recipe(run.settings, _SAME)

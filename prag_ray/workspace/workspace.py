@@ -216,7 +216,7 @@ class Workspace:
         needed = set(MODELS[model].needed(settings))
         if model == "recommender" and self.stages.keys() & {"events", "ingest"}:
             needed |= {"baskets"} if self.by_orders(settings) else {"ranker", "refit"}
-            needed |= self.awaited & {"baskets"}
+            needed |= self.awaited & {"baskets", "index"}
         return stages.keys() >= needed
 
     @contextmanager

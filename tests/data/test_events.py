@@ -10,9 +10,8 @@ from prag_ray.data.events.sessions import EventLog
 from prag_ray.data.read.source import Source
 from prag_ray.data.read.times import Clock
 from prag_ray.data.splits import TRAIN
-from prag_ray.data.storage.location import Location
 from prag_ray.runtime.run import Run
-from prag_ray.stages.ingest.stage import ingest, log_events
+from prag_ray.stages.ingest.stage import ingest, renew_log
 from prag_ray.workspace.inputs import Given
 from prag_ray.workspace.workspace import Workspace
 
@@ -180,6 +179,16 @@ def test_a_later_log_is_read_by_the_workspaces_settings_and_kept_whole(read, tmp
     rows = [("a", "x", 0), ("a", "y", 30), ("a", "z", 99), ("b", "", 1)]
     (file := tmp_path / "later.csv").write_text(as_csv(rows, "user,item,time"))
     with Run.on(Workspace(tmp_path / "ws"), None, {}) as work:
-        counts = log_events(work, Source(str(file)), out := Location.of(tmp_path / "later"))
+        assert [renew_log(work, Source(str(file))) for _ in range(2)] == [True, False]
+        ingest(work, Given())
+        counts, out = work.workspace.stages["events"]["counts"], work.workspace.folder("events")
     assert (counts["test"], counts["dropped"], counts["rejected"]) == (0, {}, {"no item": 1})
     assert [session.tolist() for session in EventLog(out).sessions(TRAIN)] == [[0, 1], [2]]
+
+
+def test_a_part_of_several_files_is_read_whole(read, tmp_path, monkeypatch):
+    monkeypatch.setattr("prag_ray.data.events.ingest.FILE_EVENTS", 2)
+    read({"data.split": "none"}, events=as_csv([(n // 3, f"i{n}", n) for n in range(9)]))
+    log = EventLog(Workspace(tmp_path / "ws").folder("events"))
+    assert log.table(TRAIN)["item"].to_pylist() == [f"i{n}" for n in range(9)]
+    assert log.ends(TRAIN).tolist() == [2000, 5000, 8000]

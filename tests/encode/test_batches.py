@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 import torch
 
 from prag_ray.encode.batches import by_length
+from prag_ray.workspace.explainer import StoredRetriever
 
 
 @pytest.mark.parametrize(
@@ -35,3 +37,16 @@ def test_another_fault_is_not_tried_again():
     with pytest.raises(RuntimeError, match="shapes"):
         by_length(run, [1, 2], [1, 1], 9)
     assert tried == [[1, 2]]
+
+
+def test_the_retriever_answers_alike_where_only_two_pairs_fit(snapshot):
+    def cramped(**batch):
+        if len(batch["user"]) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return network(**batch)
+
+    retriever, pairs = StoredRetriever.of(snapshot).load("train"), (np.arange(7), np.arange(7))
+    expected, network = retriever.predict(*pairs), retriever._model
+    retriever._model = cramped
+    for ours, theirs in zip(retriever.predict(*pairs), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-4)

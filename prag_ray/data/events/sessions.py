@@ -136,7 +136,9 @@ class EventLog:
 
     def table(self, part: int, columns: list[str] | None = None) -> pa.Table:
         """Its rows of `events/`."""
-        return (self._folder / "events" / shard_file(part)).read_table(columns)
+        stem = shard_file(part).removesuffix(".parquet")
+        files = (f for f in (self._folder / "events").children() if f.name.startswith(stem))
+        return pa.concat_tables(file.read_table(columns) for file in files)
 
     def ends(self, part: int) -> np.ndarray:
         """When each of its sessions ended, in milliseconds."""

@@ -27,6 +27,8 @@ from prag_ray.workspace.ranges import latest_range
 from prag_ray.workspace.restocking import replace_range
 from prag_ray.workspace.snapshot import Snapshot
 
+_UPDATED = {"updated": True}  # among the inputs of a log that has no test part for that reason
+
 
 def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
     """A mistake in any file leaves the workspace as it was."""
@@ -48,8 +50,7 @@ def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
     updated = latest_range([run.workspace.root])  # which a new file replaces, but no later update
     with run.workspace.together(run.settings):
         known = Known(parents=_parents(run, given))
-        grouped = run.settings.data.group_variants and known.parents
-        grouping = {"parents": digest(known.parents)} if grouped else {}
+        grouping = _grouping(run, known)
         if "reviews" in reviews:
             last = stages.get("ingest", {}).get("inputs", {})
             inputs = reviews.fingerprints | grouping
@@ -67,11 +68,13 @@ def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
             )
             inputs = reread(run, "events", inputs, work if given.reviews else None)
         elif "events" in events:
-            work, inputs = (
-                partial(_events, run, events, known, peek),
-                events.fingerprints | grouping,
-            )
-            inputs = reread(run, "events", inputs, work if given.events else None)
+            split = run.settings.data.split != "none"
+            work = partial(_events, run, events, known, split, peek)
+            inputs = events.fingerprints | grouping
+            if not given.events and _is_updated(run, inputs):
+                inputs |= _UPDATED
+            else:
+                inputs = reread(run, "events", inputs, work if given.events else None)
         if from_reviews or "events" in events:
             summary = partial(notes.of_events, run.settings)
             run.stage("events", work, summary, inputs, sources=events.notes)
@@ -92,6 +95,30 @@ def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
             catalogue = Catalogue.load(run.workspace.folder("titles"))
             mend = "give it to `prag update --items` with --force first"
             replace_range(run.workspace, catalogue, run.settings, str(given.items), mend)
+
+
+def renew_log(run: Run, source: Source) -> bool:
+    """Takes a whole log, all of which is to count. False if that is the workspace's already."""
+    known = Known(parents=_parents(run, Given()))
+    events = Inputs({}, partial(fingerprint, run), events=source)
+    if _is_updated(run, inputs := events.fingerprints | _grouping(run, known)):
+        return False
+    work, summary = (
+        partial(_events, run, events, known, False, None),
+        partial(notes.of_events, run.settings),
+    )
+    run.stage("events", work, summary, inputs | _UPDATED, sources=events.notes)
+    return True
+
+
+def _is_updated(run: Run, inputs: dict[str, str]) -> bool:
+    fingerprint = run.workspace.fingerprint("events", run.settings, inputs | _UPDATED)
+    return fingerprint == run.workspace.stages.get("events", {}).get("fingerprint")
+
+
+def _grouping(run: Run, known: Known) -> dict[str, str]:
+    grouped = run.settings.data.group_variants and known.parents
+    return {"parents": digest(known.parents)} if grouped else {}
 
 
 def list_items(run: Run) -> None:
@@ -163,14 +190,12 @@ def _reviews(
 
 
 def _events(
-    run: Run, inputs: Inputs, known: Known, peek: Peek | None, _: Snapshot, out: Location
+    run: Run,
+    inputs: Inputs,
+    known: Known,
+    split: bool,
+    peek: Peek | None,
+    _: Snapshot,
+    out: Location,
 ) -> Counts:
-    tests = inputs.get("test_events")
-    split = run.settings.data.split != "none"
-    return log_files(run, inputs["events"], tests, known, split, peek, out)
-
-
-def log_events(run: Run, source: Source, out: Location, split: bool = False) -> Counts:
-    """Writes an `EventLog` by the workspace's settings. Unless `split`, it has no test part."""
-    known = Known(parents=_parents(run, Given()))
-    return log_files(run, source, None, known, split, None, out)
+    return log_files(run, inputs["events"], inputs.get("test_events"), known, split, peek, out)
