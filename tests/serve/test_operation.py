@@ -102,7 +102,7 @@ def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, sn
     clients = [socket.create_connection(("127.0.0.1", service.port), 60) for _ in range(40)]
     for client in clients:
         client.sendall(request)
-    assert b" 429 " in clients[-1].recv(4096)
+    assert any(b" 429 " in client.recv(4096) for client in reversed(clients))  # in no set order
     assert service.ask("/v1/recommend", ASKED)[0] == 200
     for client in clients:
         client.close()

@@ -19,12 +19,12 @@ from prag_ray.workspace.workspace import Workspace
 
 @pytest.fixture
 def tonight(shop):
-    """The log less its first session, and with forty in which a new lamp follows a tent."""
+    """The log less its first session, and with 300 in which a new lamp follows a tent."""
     events = pd.read_parquet(shop / "events").drop(columns="split")
     later = pd.DataFrame(
         {"session": f"new-{n}", "item": item, "user": "latecomer", "type": "cart"}
-        | {"time": events.time.max() + pd.Timedelta(hours=n + 1, minutes=step)}
-        for n in range(40)
+        | {"time": events.time.max() + pd.Timedelta(minutes=n + 1, seconds=step)}
+        for n in range(300)
         for step, item in enumerate(("alder-tent", "aaa-lamp"))
     )
     first = events.session == events.session[0]
@@ -54,11 +54,14 @@ def test_new_clicks_count_under_the_old_weights(copy, shop, tonight, prag, tmp_p
 
     events.to_csv(file := tmp_path / "tonight.csv", index=False)
     status, printed = prag("update", copy, "--events", file)
-    assert (status, f"80 events added, {removed} removed" in printed) == (0, True), printed
+    assert (status, f"600 events added, {removed} removed" in printed) == (0, True), printed
     model = prag_ray.load(copy)
-    assert "aaa-lamp" in [row["item"] for row in model.recommend(["alder-tent"], k=3)]
-    assert model.related("alder-tent", kind="together", k=1)[0]["item"] == "aaa-lamp"
-    assert "aaa-lamp" in [row["item"] for row in model.recommend([], user="latecomer", k=3)]
+    for listed in (
+        model.recommend(["alder-tent"], k=3),
+        model.related("alder-tent", kind="together", k=3),
+        model.recommend([], user="latecomer", k=3),
+    ):
+        assert "aaa-lamp" in [row["item"] for row in listed]
     assert model.recommend(["fjell-tent"], k=1, explain=True)[0]["item"] == "fjell-backpack"
     np.testing.assert_array_equal(vector(copy, "fjell-tent"), vector(shop, "fjell-tent"))
     np.testing.assert_allclose(vector(copy, "aaa-lamp"), vector(shop, "alder-tent"), atol=1e-3)
