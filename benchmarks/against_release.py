@@ -5,6 +5,7 @@ and converts the models, and compiles the kernels. The workspaces' tables are co
 and kept in the folder KEEP if that is set.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -41,10 +42,12 @@ def main(commit: str, command: str, *flags: str) -> None:
     trees = {commit: tree_of(commit), "this tree": ROOT}
     with tempfile.TemporaryDirectory() as scratch:
         folders, times = [Path(os.environ.get("KEEP", scratch), str(n)) for n in range(2)], {}
-        for (name, tree), folder in zip(trees.items(), folders, strict=True):
+        for (name, tree), folder in reversed(list(zip(trees.items(), folders, strict=True))):
             if not os.environ.get("WARM"):
                 seconds(tree, "demo", f"{folder}-warm")
             times[name] = seconds(tree, command, folder, *flags)
+            stages = json.loads((folder / "manifest.json").read_text())["stages"]
+            print(name, {stage: record["seconds"] for stage, record in stages.items()}, flush=True)
         for name, taken in times.items():
             print(f"{name:<12} {taken:6.0f} s {times[commit] / taken:6.2f}×")
         for table in (table for table in TABLES if (folders[0] / table).exists()):

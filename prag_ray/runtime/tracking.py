@@ -1,6 +1,7 @@
 """Records a run in MLflow, from the driver only."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -197,7 +198,8 @@ def _every(search: Callable[..., Any], **query: Any) -> Iterator[Any]:
 
 def _numbers(prefix: str, figures: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
     for key, value in figures.items():
-        name = f"{prefix}.{key}".lstrip(".").replace(",", "").replace("+", "_plus")
+        # A key may quote a user's file, and one name that MLflow refuses would lose the batch.
+        name = re.sub(r"[^\w.\- :]", "", f"{prefix}.{key}".replace("+", "_plus")).lstrip(".")[:250]
         if isinstance(value, Mapping):
             yield from _numbers(name, value)
         elif isinstance(value, int | float):

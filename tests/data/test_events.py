@@ -158,8 +158,22 @@ def test_a_crawlers_session_is_dropped_from_every_part(read, capsys, settings):
     clean = read(settings, events=as_csv(ROWS))[0]
     rows, counts = read(settings, events=as_csv(ROWS + CRAWL))
     assert (rows, counts["dropped"]) == (clean, {"in a session of over 1,000 events": 1001})
-    assert "1 sessions of over 1,000 events are dropped" in capsys.readouterr().err
+    assert "or a shared id's: 1, with up to 1,001" in capsys.readouterr().err
     assert "bot" not in sessions(read(events=as_csv(ROWS), test_events=as_csv(CRAWL))[0])
+
+
+def test_a_large_order_is_no_crawlers(read):
+    orders = as_csv(ROWS + CRAWL, "order_id,item,time")
+    assert read({"data.split": "none"}, events=orders)[1]["dropped"] == {}
+
+
+def test_mlflow_records_a_reason_that_quotes_the_file(tmp_path, prag):
+    rows = [(*row, "view") for row in ROWS] + [("a", "7", 1, "größe/(x)?" + "y" * 300)]
+    (file := tmp_path / "events.csv").write_text(as_csv(rows, "session,item,time,type"))
+    printed = prag("ingest", tmp_path / "ws", "--events", file, "--set", "events.types=view=view")[
+        1
+    ]
+    assert ("größe/(x)?" in printed, "MLflow" in printed) == (True, False)
 
 
 def test_the_limit_follows_the_usual_session_or_a_setting(read):

@@ -159,7 +159,10 @@ def apply_protocol(
 
 
 def _drop_crawlers(log: _Log, limit: int | None) -> dict[str, Any]:
+    """They buy nothing, so without a `limit` even the largest order stays."""
     lengths = log.lengths()
+    if not limit and "type" in log.keys.column_names:
+        lengths = log.lengths(log.keys["type"].to_numpy() != TYPES.index("purchase"))
     usual = np.median(several) if len(several := lengths[lengths > 1]) else 0
     limit = limit or max(LONG_SESSION, int(TIMES_MEDIAN * usual))
     log.drop((lengths > limit)[log.session], f"in a session of over {limit:,} events")

@@ -58,8 +58,8 @@ def of_events(settings: Settings, counts: Counts) -> str:
     notes += [f"{n:,} dropped by the protocol: {why}" for why, n in counts["dropped"].items()]
     if crawlers := counts["crawlers"]:
         notes.append(
-            f"warning: {crawlers:,} sessions of over {counts['max_session']:,} events are dropped "
-            f"as a crawler's or a shared id's, and the longest has {counts['longest_crawl']:,}. "
+            f"warning: sessions of over {counts['max_session']:,} events are dropped as a "
+            f"crawler's or a shared id's: {crawlers:,}, with up to {counts['longest_crawl']:,}. "
             "To keep them, raise events.max_session"
         )
     if (long := counts["long_sessions"]) and not settings.events.max_session:
