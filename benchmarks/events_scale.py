@@ -72,6 +72,7 @@ def main(home: str, size: str = "10000000") -> None:
         generated.write_events(count, count // 20, file := folder.with_suffix(".parquet"))
         cost, stages = measured("run", folder, "--events", file, *EPOCH), Workspace(folder).stages
         figures.append({name: stage["seconds"] for name, stage in stages.items()} | cost._asdict())
+        print(cost, flush=True)
         figures[-1]["index_gb"] = stages["index"]["counts"]["megabytes"] / 1000
     added = second_replica(folders[1])
     for found, median in zip(figures, medians(folders), strict=True):

@@ -31,14 +31,17 @@ class Pool(NamedTuple):
     gpus: float
 
 
-def shard_pool(compute: ComputeConfig, tasks: int, gpu: bool) -> Pool:
-    """Every stage gets the same number of threads, so that a loaded model suits the next."""
+def shard_pool(compute: ComputeConfig, tasks: int, gpu: bool, wide: bool = False) -> Pool:
+    """Every stage gets the same number of threads, so that a loaded model suits the next.
+
+    Only a `wide` task gets as many as a node has.
+    """
     gpus = compute.gpu_share if gpu else 0
     nodes = enough(min(compute.actors or 1, tasks), gpus, "compute.actors", compute.wait_seconds)
     size = min(compute.actors or math.inf, room := _room(nodes, 1, gpus))
     if not compute.actors and len(nodes) == 1 and not gpu:
         size = min(room, LOCAL_WORKERS)
-    threads, size = _threads(nodes, int(size), gpus), int(min(size, tasks))
+    threads, size = _threads(nodes, 1 if wide else int(size), gpus), int(min(size, tasks))
     most = tasks if os.environ.get("RAY_ADDRESS") and not compute.actors else size
     return Pool(size, most, threads, gpus)
 

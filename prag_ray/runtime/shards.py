@@ -30,7 +30,13 @@ Worker = Callable[[Device, int], Callable[[int], Any]]
 
 
 def map_shards(
-    run: Run, topic: str, worker: Worker, shards: Sequence[int], out: Location, device: Device
+    run: Run,
+    topic: str,
+    worker: Worker,
+    shards: Sequence[int],
+    out: Location,
+    device: Device,
+    wide: bool = False,
 ) -> list[Any]:
     """Each shard's report, in order. Shards that an earlier attempt finished are not run again."""
     markers = out / "done"
@@ -39,7 +45,7 @@ def map_shards(
     if due:
         with run.progress(topic) as show:
             run.hold(connected)
-            pool = shard_pool(run.settings.compute, len(due), device == "cuda")
+            pool = shard_pool(run.settings.compute, len(due), device == "cuda", wide)
             show("shards", done := len(shards) - len(due), len(shards))
             order = _Order(cloudpickle.dumps(worker), device, pool.threads, run.workspace.root, out)
             for batch in _mapped(due, order, pool).iter_batches(

@@ -12,9 +12,11 @@ from prag_ray.runtime.run import Run
 from prag_ray.runtime.shards import map_shards
 
 
-def on_worker(run: Run, topic: str, work: Callable[[int], Any], out: Location) -> Any:
+def on_worker(
+    run: Run, topic: str, work: Callable[[int], Any], out: Location, wide: bool = False
+) -> Any:
     """`work` is given its number of threads. It is not done again once `out` has its report."""
-    return map_shards(run, topic, partial(_worker, work), [0], out, "cpu")[0]
+    return map_shards(run, topic, partial(_worker, work), [0], out, "cpu", wide)[0]
 
 
 def _worker(work: Callable[[int], Any], device: Device, threads: int) -> Callable[[int], Any]:

@@ -71,7 +71,9 @@ def _tune(run: Run, shelf: StoredShelf, reads: Snapshot, out: Location) -> Count
         tuning, jury = range(plan["tuning"]), range(plan["tuning"], plan["shards"])
         worker = partial(_replayer, shelf, reads, plan["gamma"], Index(out), out)
         map_shards(run, "ranker", worker, range(plan["shards"]), out, "cpu")
-        choices = on_worker(run, "ranker", partial(_choose, tuning, jury, reads, out), out / "fit")
+        fit = partial(_choose, tuning, jury, reads, out)
+        alone = not run.has_reviews  # whose shards would never leave a whole node free
+        choices = on_worker(run, "ranker", fit, out / "fit", wide=alone)
         (out / "choices.json").write_json(choices | {n: plan[n] for n in ("gamma", "knows")})
     (out / "trials").remove()
     Index(out).clear()
