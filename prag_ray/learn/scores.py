@@ -193,11 +193,19 @@ def best(scores: Scores, order: Order, count: int, mask: Mask = None) -> np.ndar
 
 def rank_of(scores: Scores, target: int) -> int:
     """From 1. The target comes after every item that it ties with."""
+    return ranks_of(scores, target, np.zeros(0, int))[0]
+
+
+def ranks_of(scores: Scores, target: int, others: np.ndarray) -> tuple[int, int]:
+    """Its rank, and that once some `others` are left out, of which a `Lazy` may have missed any."""
     if isinstance(scores, np.ndarray):
-        return int(np.count_nonzero(scores >= scores[target]))
+        rank = int(np.count_nonzero(scores >= scores[target]))
+        return rank, rank - int(np.count_nonzero(scores[others] >= scores[target]))
     values = scores[pool := np.unique(scores.leading(DEEP, None))]
-    own = values[pool == target]
-    return int(np.count_nonzero(values >= own)) if (own > scores.rest).any() else MISSED
+    if not ((own := values[pool == target]) > scores.rest).any():
+        return MISSED, MISSED
+    before = pool[values >= own]
+    return len(before), len(before) - int(np.count_nonzero(before[:, None] == others))
 
 
 def slots(size: int) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from prag_ray.catalogue.shelf import Shelf
 from prag_ray.data.events.sessions import Sessions
-from prag_ray.learn.scores import MISSED, best, rank_of
+from prag_ray.learn.scores import MISSED, best, rank_of, ranks_of
 from prag_ray.sessions.blends import sweep_ranks
 from prag_ray.sessions.candidates import trained
 from prag_ray.sessions.config import HISTORY
@@ -69,12 +69,11 @@ def for_scoring(recommender: Recommender, shelf: Shelf, trials: Iterator[Trial])
     for context, target, kind in trials:
         signals = recommender.signals(context, shelf)
         own = list(dict.fromkeys(context.items[::-1].tolist()))
+        others = np.array([item for item in own if item != target], int)
         row = _sweep(signals, target) | {"target": target, "type": kind, "repeat": target in own}
         for model in recommender.models:
             scores = recommender.rank(signals, context, shelf, model).scores
-            row[model] = rank = rank_of(scores, target)
-            values = scores[np.array([target, *own])]
-            row[f"{model}/unseen"] = rank - np.count_nonzero(values[1:] >= values[0])
+            row[model], row[f"{model}/unseen"] = ranks_of(scores, target, others)
             listed[model].append(best(scores, order, CUTOFF))
         popular = int(row["popular/unseen"])
         row["own"] = own.index(target) + 1 if target in own else len(own) + popular

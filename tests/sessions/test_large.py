@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from prag_ray.data.storage.location import Location
 from prag_ray.learn import nearest, scores
 from prag_ray.learn.index import Index
-from prag_ray.learn.scores import Lazy, Order, ahead, among, best, given, padded, rank_of
+from prag_ray.learn.scores import Lazy, Order, ahead, among, best, given, padded, rank_of, ranks_of
 from prag_ray.sessions.blends import sweep_ranks
 
 SIZE = 30
@@ -67,3 +67,9 @@ def test_faiss_finds_the_best_of_a_few_lists_also_under_a_filter(tmp_path, monke
             found, right = (best(s, order, 20, mask) for s in (mapped.scores(query), exact))
             shared.append(np.isin(right, found).mean())
         assert np.mean(shared) > 0.95
+
+
+def test_a_seen_item_that_the_search_has_missed_does_not_lift_the_target_past_first():
+    values, seen = np.array([5, 4, 3, 2], np.float32), np.array([0, 1])
+    assert ranks_of(values, 2, seen) == (3, 1)
+    assert ranks_of(Lazy(4, values.take, lambda *_: np.array([1, 2, 3])), 2, seen) == (2, 1)
