@@ -17,6 +17,7 @@ from torch import Tensor
 from prag_ray.data.events.sessions import Sessions
 from prag_ray.data.storage.location import Location
 from prag_ray.errors import UserError
+from prag_ray.learn.exchange import Exchange
 from prag_ray.learn.loop import Progress, place_among_workers
 from prag_ray.sessions.config import GruConfig
 from prag_ray.sessions.gru.kernels import distinct
@@ -59,7 +60,11 @@ class GruTraining:
         self.timetable = timetable(log, lanes)
         self._first = np.zeros(len(log.items) + 1, bool)
         self._first[log.starts] = True
-        self._slots = np.full(items, -1, np.int32)
+        self._slots, self._exchange = np.full(items, -1, np.int32), None
+        if self._workers > 1 and device == "cpu":
+            cell = sum(weight.numel() for weight in self.model.parameters())
+            rows = 2 * lanes + config.negatives
+            self._exchange = Exchange.among_neighbours(rows * self.model.items.shape[1] + cell)
 
     @property
     def best_epoch(self) -> int:
@@ -124,6 +129,8 @@ class GruTraining:
         return {f"{name}/{n}": t for n, tables in enumerate(kinds) for name, t in tables.items()}
 
     def _summed(self, tensor: Tensor) -> Tensor:
-        if self._workers > 1:
+        if self._exchange:
+            self._exchange.add_up(tensor.view(-1).numpy())
+        elif self._workers > 1:
             dist.all_reduce(tensor)
         return tensor
