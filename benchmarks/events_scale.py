@@ -17,7 +17,7 @@ from harness import measured
 from scale import compare
 
 import prag_ray
-from prag_ray.data.splits import TEST
+from prag_ray.data.splits import TEST, VALID
 from prag_ray.workspace.snapshot import Snapshot
 from prag_ray.workspace.workspace import Workspace
 
@@ -27,7 +27,7 @@ EPOCH = ("--set", "gru4rec.epochs=1", "--set", "ranker.epochs=1")
 
 def sessions_of(folder: Path) -> list[list[str]]:
     log = Snapshot.complete(Workspace(folder), model="recommender").log
-    tests = log.sessions(TEST).span(0, REQUESTS)
+    tests = (held := log.sessions(VALID, TEST)).span(len(held) - REQUESTS, len(held))
     prefixes = [session[:n] for session in tests for n in range(1, len(session))][:REQUESTS]
     return [[log.items[code] for code in prefix] for prefix in prefixes]
 

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prag_ray.catalogue.names import Names
 from prag_ray.data.cells.identities import canonical
 from prag_ray.data.conditions import amount, comparable
 from prag_ray.data.items.catalogue import Catalogue
@@ -25,11 +26,10 @@ _NESTING = re.compile(r"\s*[>»›]\s*|\s+/\s+")
 class Products:
     """The `logged` items keep their codes, and the catalogue's others follow them."""
 
-    def __init__(self, catalogue: Catalogue, logged: Sequence[str] = ()) -> None:
+    def __init__(self, catalogue: Catalogue, logged: Sequence[str] | pa.Array = ()) -> None:
         whole = catalogue.with_items(logged)
         self.table, self.roles, self._parents = whole.table, whole.roles, whole.parents
-        self.ids, self.logged = whole.items, len(logged)
-        self._codes = {item: code for code, item in enumerate(self.ids)}
+        self.ids, self.logged = Names(self.table["item"].combine_chunks()), len(logged)
         #: None where every product can be bought.
         self.available: np.ndarray | None = None
         if catalogue.listed is not None:
@@ -40,9 +40,9 @@ class Products:
         return len(self.ids)
 
     def code(self, item: str) -> int | None:
-        if (code := self._codes.get(item)) is None:
+        if (code := self.ids.code(item)) is None:
             item = canonical(item)
-            code = self._codes.get(self._parents.get(item, item))
+            code = self.ids.code(self._parents.get(item, item))
         return code
 
     def known(self, items: Iterable[str]) -> np.ndarray:

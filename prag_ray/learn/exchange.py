@@ -57,6 +57,6 @@ def _agreed(own: Path | None, most: int) -> Exchange | None:
             offer = [None]
     dist.broadcast_object_list(offer)
     with suppress(OSError):
-        found = offer[0] and Exchange(offer[0], most)
+        found = Exchange(offer[0], most) if offer[0] else None
     dist.all_reduce(reached := torch.tensor(int(bool(found))))
     return found if reached == workers else None

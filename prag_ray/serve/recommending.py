@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ray import serve
@@ -36,7 +37,7 @@ class _Lists:
         self._lister: Lister = StoredLister.of(models).load(same)
         for kind in KINDS:  # compiles the kernels
             with suppress(Untrained):
-                first = [Event(item) for item in self._lister.shelf.products.ids[:1]]
+                first = [Event(item) for item in islice(self._lister.shelf.products.ids, 1)]
                 self._lister.recommend(first, None, kind, Choice())
 
     def answer(self, asked: Asked) -> tuple[int, Any]:

@@ -1,7 +1,7 @@
 """LightGBM's LambdaRank over each session's slate."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from prag_ray.sessions.ranking import CUTOFF
 
 FILE = "ranker.txt"
 MIN_SLATES = 50
+
+_DUMP = "trees.json"  # which spares a replica LightGBM's seconds and 40 MB. Format 1 has none
 
 
 class Examples(NamedTuple):
@@ -25,10 +27,8 @@ class Examples(NamedTuple):
 class Ranker:
     """`novelty` multiplies the odds of a product without events, which must be shown to get any."""
 
-    def __init__(self, text: str, novelty: float = 1) -> None:
-        import lightgbm  # it takes seconds, which a driver is spared
-
-        model = lightgbm.Booster(model_str=text).dump_model()
+    def __init__(self, text: str, novelty: float = 1, dump: dict[str, Any] | None = None) -> None:
+        model = dump or _dumped(text)
         self._text, self._trees, self.names = text, Forest(model), model["feature_names"]
         self._bonus = np.log(novelty) * (np.array(self.names) == "is_new")
 
@@ -74,11 +74,14 @@ class Ranker:
     @classmethod
     def load(cls, folder: Location, novelty: float) -> "Ranker | None":
         """None where the log was too small to train one."""
-        file = folder / FILE
-        return cls(file.read_bytes().decode(), novelty) if file.exists() else None
+        if not (file := folder / FILE).exists():
+            return None
+        dump = (folder / _DUMP).read_json() if (folder / _DUMP).exists() else None
+        return cls(file.read_bytes().decode(), novelty, dump)
 
     def save(self, folder: Location) -> None:
         (folder / FILE).write_bytes(self._text.encode())
+        (folder / _DUMP).write_json(_dumped(self._text))
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return self._trees.scores(features)
@@ -91,3 +94,9 @@ class Ranker:
     def credits(self, features: np.ndarray) -> np.ndarray:
         """What each feature adds to each row's score."""
         return self._trees.credits(features) + features * self._bonus
+
+
+def _dumped(text: str) -> dict[str, Any]:
+    import lightgbm
+
+    return lightgbm.Booster(model_str=text).dump_model()

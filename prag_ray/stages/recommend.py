@@ -69,7 +69,7 @@ def for_products(run: Run, items: Sequence[str], to: Location, asked: Asked) -> 
 
     def askers(_: StoredLister, lists: Lister) -> pa.Table:
         lists.require_known(items)
-        each = list(dict.fromkeys(items)) or lists.shelf.products.ids
+        each = list(dict.fromkeys(items)) or list(lists.shelf.products.ids)
         return _askers(each, [None] * len(each), [[item] for item in each])
 
     _list(run, None, to, asked, askers, items)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from prag_ray.baskets.model import BasketModel
 from prag_ray.catalogue.likeness import Reviewed
@@ -47,7 +48,7 @@ class StoredShelf:
 
     def load(self, earlier: Shelf | None = None) -> Shelf:
         products = Products(
-            Catalogue.load(self.catalogue), list(self.log.items) if self.log else ()
+            Catalogue.load(self.catalogue), self.log.items.array if self.log else ()
         )
         if earlier:  # whose files a later run may have cleared away
             return Shelf(products, earlier.reviewed, earlier, self.index)
@@ -94,6 +95,7 @@ class StoredLister:
         """`earlier` has the same models, and another catalogue."""
         trained = earlier.trained if earlier else self._trained()
         shelf = self.shelf.load(earlier.shelf if earlier else None)
+        pa.default_memory_pool().release_unused()  # which a replica would keep for good
         return Lister(shelf, trained, Types(self.snapshot.settings.events))
 
     def customers(self) -> list[str]:

@@ -55,6 +55,7 @@ def test_new_clicks_count_under_the_old_weights(copy, shop, tonight, prag, tmp_p
     events.to_csv(file := tmp_path / "tonight.csv", index=False)
     status, printed = prag("update", copy, "--events", file)
     assert (status, f"600 events added, {removed} removed" in printed) == (0, True), printed
+    assert "no test sessions" not in printed
     model = prag_ray.load(copy)
     for listed in (
         model.recommend(["alder-tent"], k=3),

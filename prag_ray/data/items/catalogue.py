@@ -64,9 +64,11 @@ class Catalogue(NamedTuple):
     def items(self) -> list[str]:
         return self.table["item"].to_pylist()
 
-    def with_items(self, first: Iterable[str]) -> "Catalogue":
+    def with_items(self, first: Iterable[str] | pa.Array) -> "Catalogue":
         """With those items first, also where it has no row for them."""
-        items = pa.array(dict.fromkeys([*first, *self.items]), pa.string())
+        first = first if isinstance(first, pa.Array) else pa.array(list(first), pa.string())
+        both = first.cast(pa.string()), self.table["item"].cast(pa.string()).combine_chunks()
+        items = pc.unique(pa.concat_arrays(both))
         table = self.table.take(pc.index_in(items, self.table["item"]))
         return self._replace(table=table.set_column(0, "item", items))
 

@@ -47,7 +47,7 @@ def of_titles(counts: Counts) -> str:
     return _lines(counts, _warnings(counts), "{products:,} products, {titles:,} titles")
 
 
-def of_events(settings: Settings, counts: Counts) -> str:
+def of_events(settings: Settings, split: bool, counts: Counts) -> str:
     notes = [_account(counts)]
     if types := counts["types"]:
         taken = (f"{t} ({n:,}) {'left out' if k == IGNORE else f'as {k}'}" for t, n, k in types)
@@ -69,7 +69,7 @@ def of_events(settings: Settings, counts: Counts) -> str:
             "lower events.max_session"
         )
     notes += ["rare items are kept, as dropping them would leave no session"] * counts["too_small"]
-    if not counts["test"] and settings.data.split != "none":
+    if split and not counts["test"]:
         why = (
             "none has two items that training has seen"
             if "test item unseen in training" in counts["dropped"] or counts["own_tests"]

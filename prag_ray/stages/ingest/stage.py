@@ -33,7 +33,7 @@ _UPDATED = {"updated": True}  # among the inputs of a log that has no test part 
 def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
     """A mistake in any file leaves the workspace as it was."""
     stages, from_reviews = run.workspace.stages, run.settings.events.from_reviews
-    hashed = partial(fingerprint, run)
+    hashed, split = partial(fingerprint, run), run.settings.data.split != "none"
     reviews = Inputs(stages.get("ingest", {}), hashed, reviews=given.reviews)
     titles = Inputs(last_titles := stages.get("titles", {}), items=given.items)
     last_events = {} if given.events or from_reviews else stages.get("events", {})
@@ -68,7 +68,6 @@ def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
             )
             inputs = reread(run, "events", inputs, work if given.reviews else None)
         elif "events" in events:
-            split = run.settings.data.split != "none"
             work = partial(_events, run, events, known, split, peek)
             inputs = events.fingerprints | grouping
             if not given.events and _is_updated(run, inputs):
@@ -76,7 +75,7 @@ def ingest(run: Run, given: Given, peek: Peek | None = None) -> None:
             else:
                 inputs = reread(run, "events", inputs, work if given.events else None)
         if from_reviews or "events" in events:
-            summary = partial(notes.of_events, run.settings)
+            summary = partial(notes.of_events, run.settings, split)
             run.stage("events", work, summary, inputs, sources=events.notes)
         else:
             run.workspace.forget("events")
@@ -105,7 +104,7 @@ def renew_log(run: Run, source: Source) -> bool:
         return False
     work, summary = (
         partial(_events, run, events, known, False, None),
-        partial(notes.of_events, run.settings),
+        partial(notes.of_events, run.settings, False),
     )
     run.stage("events", work, summary, inputs | _UPDATED, sources=events.notes)
     return True
