@@ -1,5 +1,6 @@
 """LightGBM's LambdaRank over each session's slate."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -81,7 +82,7 @@ class Ranker:
 
     def save(self, folder: Location) -> None:
         (folder / FILE).write_bytes(self._text.encode())
-        (folder / _DUMP).write_json(_dumped(self._text))
+        (folder / _DUMP).write_bytes(json.dumps(_dumped(self._text)).encode())
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         return self._trees.scores(features)

@@ -41,4 +41,4 @@ def _make_what_is_due(run: Run) -> None:
     for name, stage in (("evaluate", evaluate), ("report", report)):
         if name in due:
             stage(run)
-    run.workspace.manifest.pop("due", None)
+    run.workspace.manifest.get("due", {}).clear()  # also of what was up to date
