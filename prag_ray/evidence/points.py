@@ -1,10 +1,13 @@
 """An item's points: the things that its reviewers say about it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from cachetools import LRUCache, cached
 
 from prag_ray.data.reviews.corpus import Corpus
 from prag_ray.data.reviews.passages import readable
@@ -19,6 +22,7 @@ READY_BONUS = 0.05  # to the quality of a lead that needs no rewording
 #: The best fits among the points of this many reviews are sound without a preference for quality,
 #: which would leave the item's many users only a few texts between them.
 MANY_REVIEWS = 100
+KEPT = 100_000  # points in memory, or those of 256 items if that is more
 ABOUT = "about.json"  # the topics' names and the neutral rating. Format 1 has none
 
 
@@ -59,6 +63,21 @@ class Point:
         return hash(self.evidence)  # a tenth of the cost of all the fields
 
 
+class Rounded(NamedTuple):
+    """Each vector lies within `error` of `step` times its `units`."""
+
+    units: np.ndarray
+    step: float
+    error: float
+
+    @classmethod
+    def of(cls, vectors: np.ndarray) -> "Rounded":
+        step = float(np.abs(vectors).max(initial=1e-6)) / 127
+        units = np.rint(vectors / step)
+        error = np.linalg.norm(vectors - step * units, axis=1).max(initial=0) + 1e-5
+        return cls(units.astype(np.int8), step, float(error))
+
+
 class Pool:
     """One item's points, as arrays, and who praises and faults each of its topics."""
 
@@ -85,6 +104,13 @@ class Pool:
         self.leads = np.array([authors[0] for authors in self.authors], int)
         self._voices = set[int]().union(*self.authors, *self.tallies.values())
         self._counts = self._count(None)
+
+    @cached_property
+    def rounded(self) -> Rounded:
+        return Rounded.of(self.vectors)
+
+    def has(self, user: int) -> bool:
+        return user in self._voices
 
     def counts(self, user: int | None = None) -> np.ndarray:
         """Each point's support, reviewers and opposed, `[3, points]`, without the user."""
@@ -118,7 +144,9 @@ class Pools:
         self.neutral: float = about.get("neutral", corpus.scale.midpoint)
         self.topics: list[str] = about.get("topics", [])
         self._folder, self._corpus = folder, corpus
-        self._shard, self.of = lru_cache(maxsize=4)(self._read), lru_cache(maxsize=256)(self._load)
+        kept = LRUCache[Any, Pool](KEPT, lambda pool: min(len(pool.claims) + 10, KEPT // 256))
+        self._shard = lru_cache(maxsize=4)(self._read)
+        self.of = cached(kept, key=int, lock=Lock())(self._load)
 
     def _read(self, shard: int) -> tuple[pa.Table, pa.Table]:
         points = (self._folder / "points" / shard_file(shard)).read_table()

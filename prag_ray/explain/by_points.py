@@ -4,9 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from prag_ray.data.ids import UNKNOWN
+from prag_ray.encode.encoder import unit
 from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.lexicon import glossed
 from prag_ray.evidence.mentions.clauses import claim, has_subject
@@ -16,6 +19,7 @@ from prag_ray.evidence.topics.interests import Interests
 from prag_ray.explain.config import ExplainConfig
 from prag_ray.explain.editor import Attempt, edit, quote
 from prag_ray.explain.method import Candidates, Search, Shown, user_keywords
+from prag_ray.explain.ranking import best_points
 from prag_ray.moderation.rules import ItemRules
 from prag_ray.retrieve.keywords import KeywordEstimator
 from prag_ray.retrieve.retriever import Prediction
@@ -29,6 +33,16 @@ PLAIN_WORDS = 14
 MANY = 3  # reviewers of a topic, who earn its points the same again
 
 
+class _Field(NamedTuple):
+    """The points that may be shown, from the greatest merit."""
+
+    points: np.ndarray
+    merit: np.ndarray
+    reach: np.ndarray
+    topics: np.ndarray
+    lone: np.ndarray
+
+
 class PointMethod:
     """Ranks an item's points by agreement and by the user's topics, query and keywords."""
 
@@ -38,50 +52,89 @@ class PointMethod:
         self._pools, self._interests = pools, interests
         self._estimator, self._config = estimator, config
         self._point = lru_cache(maxsize=65536)(self._build)
-        self._merit = lru_cache(maxsize=256)(self._impersonal_scores)
-        self._open = lru_cache(maxsize=1024)(self._admitted)
+        self._merit = lru_cache(maxsize=8192)(self._impersonal_scores)
+        self._open = lru_cache(maxsize=8192)(self._admitted)
+        self._field = lru_cache(maxsize=8192)(self._eligible)
+        self._words = lru_cache(maxsize=8192)(self._shortlist)
         self._outcomes = dict[Attempt, str]()
 
     def liked(self, prediction: Prediction) -> np.ndarray:
         return prediction.ratings >= self._pools.neutral
 
     def worded(self, candidates: Candidates, wordings: Wordings) -> list[Shown | None]:
-        return edit(candidates, wordings, self._config.max_doubt, self._outcomes)
+        outcomes = self._outcomes if wordings.heard is None else {}
+        return edit(candidates, wordings, self._config.max_doubt, outcomes)
 
     def quoted(self, candidates: Candidates, wordings: Wordings) -> list[Shown | None]:
         return quote(candidates, wordings, self._config.max_doubt)
 
     def choose(self, searches: Sequence[Search]) -> list[list[Point]]:
-        ranked = [self._rank(search) for search in searches]
-        vectors = [
-            self._pools.of(s.item).vectors[top]
-            for s, (top, _, _) in zip(searches, ranked, strict=True)
-        ]
-        cares = user_keywords(self._estimator, searches, vectors)
-        candidates = []
-        for search, (top, scores, counts), keywords in zip(searches, ranked, cares, strict=True):
+        pools = [self._pools.of(search.item) for search in searches]
+        ranked = list(map(self._rank, searches, pools))
+        vectors = [pool.vectors[top] for pool, (top, _) in zip(pools, ranked, strict=True)]
+        among = [self._words(search.item, search.polarity) for search in searches]
+        cares, candidates = user_keywords(self._estimator, searches, vectors, among), []
+        for search, pool, (top, scores), keywords in zip(
+            searches, pools, ranked, cares, strict=True
+        ):
             built = [self._point(search.item, n) for n in top.tolist()]
-            bonus = [
-                self._config.keyword_weight * (not said.isdisjoint(keywords))
-                for _, said, _ in built
-            ]
-            order = np.argsort(-scores - bonus, kind="stable")
-            candidates.append(
-                [self._without(search.user, built[i][0], built[i][2], counts[i]) for i in order]
+            unsaid = np.array([said.isdisjoint(keywords) for _, said, _ in built], bool)
+            order = (
+                (-scores - self._config.keyword_weight * ~unsaid).argsort(kind="stable").tolist()
             )
+            if pool.has(search.user):
+                counts = pool.counts(search.user).T[top].tolist()
+                points = [
+                    self._without(search.user, built[i][0], built[i][2], counts[i]) for i in order
+                ]
+            else:
+                points = [built[i][0] for i in order]
+            candidates.append(points)
         return candidates
 
-    def _rank(self, search: Search) -> tuple[np.ndarray, np.ndarray, list[list[int]]]:
-        """The best points, with their scores and their counts without the user."""
-        pool, config = self._pools.of(search.item), self._config
-        counts, (merit, topics) = pool.counts(search.user), self._merit(search.item)
-        among = allowed(pool, search.user, search.polarity, counts, config.min_reviewers)
-        among = among[self._open(search.item, search.language, search.rules)[among]]
-        fit = search.fit(pool.vectors, pool.reach) / (1 - self._pools.floor)
-        scores = fit + merit + config.topic_weight * self._interests.of(search.user, topics)
+    def _rank(self, search: Search, pool: Pool) -> tuple[np.ndarray, np.ndarray]:
+        """The best points, with their scores."""
+        config, spread = self._config, 1 - self._pools.floor
+        voice = search.user if pool.has(search.user) else UNKNOWN
+        field = self._field(search.item, voice, search.polarity, search.language, search.rules)
+        direction, of_reach = search.fit
+        bases = field.merit + of_reach / spread * field.reach
+        if search.user != UNKNOWN:
+            bases += config.topic_weight * self._interests.of(search.user, field.topics)
+        direction = (direction / spread).astype(np.float32)
+        return best_points(
+            pool.vectors,
+            pool.rounded,
+            field.points,
+            bases,
+            field.lone,
+            direction,
+            config.candidates,
+        )
+
+    def _eligible(
+        self,
+        item: int,
+        user: int,
+        polarity: Polarity,
+        language: str | None,
+        rules: ItemRules | None,
+    ) -> _Field:
+        pool, (merit, topics) = self._pools.of(item), self._merit(item)
+        counts = pool.counts(user)
+        among = allowed(pool, user, polarity, counts, self._config.min_reviewers)
+        among = among[self._open(item, language, rules)[among]]
         lone = (counts[1] < 2) & self._pools.has_topics
-        best = among[np.lexsort((-scores[among], lone[among]))[: config.candidates]]
-        return best, scores[best], counts.T[best].tolist()
+        among = among[np.lexsort((-merit[among], lone[among]))]
+        return _Field(among, merit[among], pool.reach[among], topics[among], lone[among])
+
+    def _shortlist(self, item: int, polarity: Polarity) -> np.ndarray | None:
+        """The keywords that anyone is likely to have for that side of the item."""
+        pool, (merit, _) = self._pools.of(item), self._merit(item)
+        own = np.flatnonzero(pool.positive == (polarity == "positive"))
+        best = own[np.argsort(-merit[own], kind="stable")[: self._config.candidates]]
+        sums = np.array([pool.vectors[some].sum(0) for some in (best, own)])
+        return self._estimator.shortlist(unit(sums))
 
     def _admitted(self, item: int, language: str | None, rules: ItemRules | None) -> np.ndarray:
         """Whether each point is in that language, and not ruled out by an editor."""

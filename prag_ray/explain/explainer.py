@@ -1,7 +1,9 @@
 """From pairs to cited explanations. Batch jobs and single questions use this one class."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from prag_ray.explain.repeats import second_choices
 from prag_ray.moderation.record import Record
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
+from prag_ray.wording.memo import Heard
 from prag_ray.wording.wordings import Unworded, Wordings
 
 CHOSEN_TOGETHER = 256
@@ -28,6 +31,7 @@ class Explainer:
         self._record = record
         self.marginal, self._method, self.wordings = marginal, method, wordings
         self._retriever, self._corpus = marginal.retriever, marginal.retriever.histories.corpus
+        self._item = lru_cache(maxsize=65536)(lambda id_: int(self._corpus.items.codes([id_])[0]))
 
     def explain(self, requests: Sequence[Request]) -> list[Explanation]:
         return self.worded(*self.candidates(requests))
@@ -62,6 +66,23 @@ class Explainer:
                 return [None]
             return [self.recalled([a], [c])[0] for a, c in zip(answers, candidates, strict=True)]
 
+    def recall(self, requests: Sequence[Request], listed: bool) -> list[Explanation | None]:
+        """As `explain` or `explain_list`, with None for each pair that would need a model."""
+        blanks, candidates = self.candidates(requests)
+        answers = self.recalled(blanks, candidates)
+        while listed and (again := second_choices(answers, candidates)):
+            found = self.recalled([blanks[place] for place in again], list(again.values()))
+            for place, answer in zip(again, found, strict=True):
+                answers[place], candidates[place] = answer, again[place]
+        return answers
+
+    def consulted(self, answer: Explanation, points: list[Point]) -> list[Heard]:
+        """What the models have said so far on the way to the pair's text."""
+        heard: list[Heard] = []
+        with suppress(Unworded):
+            self.worded([answer], [points], self.wordings.from_memory(heard))
+        return heard
+
     def quoted(
         self, answers: Sequence[Explanation], candidates: Sequence[list[Point]]
     ) -> list[Explanation]:
@@ -77,7 +98,7 @@ class Explainer:
     ) -> tuple[list[Explanation], list[list[Point]]]:
         """Each pair's answer without a text, and its points, best first."""
         users = self._corpus.users.codes(request.user for request in requests)
-        items = self._corpus.items.codes(request.item for request in requests)
+        items = np.array([self._item(request.item) for request in requests], np.int64)
         seen = self._seen(requests, users)
         individual = (users != UNKNOWN) | (seen != UNKNOWN).any(1)
         queries, ratings, _ = prediction = self._retriever.predict(users, items, seen=seen)
@@ -153,12 +174,12 @@ class Explainer:
             request.session[-SESSION_ITEMS:] if user == UNKNOWN else ()
             for request, user in zip(requests, users.tolist(), strict=True)
         ]
-        items = list({item for session in sessions for item in session})
-        codes = dict(zip(items, self._corpus.items.codes(items).tolist(), strict=True))
         seen = np.full((len(requests), SESSION_ITEMS), UNKNOWN)
         for row, request, session in zip(seen, requests, sessions, strict=True):
             if latest := dict.fromkeys(reversed(session)):
-                row[: len(latest)] = [UNKNOWN if i == request.item else codes[i] for i in latest]
+                row[: len(latest)] = [
+                    UNKNOWN if i == request.item else self._item(i) for i in latest
+                ]
         return seen
 
 
@@ -175,11 +196,14 @@ def _reason(item: int, reviews: int) -> str:
 
 def _filled(answer: Explanation, shown: Shown) -> Explanation:
     point = shown.point
-    return replace(
-        answer,
+    return Explanation(
+        answer.user,
+        answer.item,
+        answer.rating,
+        answer.polarity,
+        reviews=answer.reviews,
         kind=shown.kind,
         text=shown.text,
-        reason=None,
         keywords=list(point.keywords),
         citations=list(point.citations),
         support=point.support,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
+from pydantic import with_config
 
 from prag_ray.evidence.citation import CITATION, Citation, Polarity
 
@@ -19,6 +20,7 @@ class Request(NamedTuple):
     language: str | None = None
 
 
+@with_config(use_attribute_docstrings=True)
 @dataclass(frozen=True)
 class Explanation:
     """A pair's predicted rating, and a text with its citations or a `reason` for having none."""
@@ -26,17 +28,28 @@ class Explanation:
     user: str | None
     item: str
     rating: float | None
+    """Predicted, on the reviews' own scale."""
     polarity: Polarity
+    """Whether the text praises the item or faults it."""
     kind: Literal["generated", "quoted", "edited", "none"] = "none"
+    """Whether the text was reworded, is a reviewer's own, is an editor's, or is null."""
     text: str | None = None
     reason: str | None = None
+    """Why there is no text."""
     keywords: list[str] = field(default_factory=list)
+    """The words that guided the wording."""
     citations: list[Citation] = field(default_factory=list)
+    """The source of the text, and then others that agree with it."""
     support: int = 0
+    """How many of the item's reviewers make this very point."""
     reviews: int = 0
+    """How many reviews of the item may be cited."""
     topic: str | None = None
+    """What the point is about."""
     reviewers: int = 0
+    """How many reviewers take the text's side on its topic."""
     opposed: int = 0
+    """How many take the other side."""
 
 
 EXPLANATIONS = pa.schema(

@@ -45,13 +45,15 @@ class Search(NamedTuple):
     def personal(self) -> np.ndarray:
         return personalise(self.query, self.mean, self.strength)
 
-    def fit(self, vectors: np.ndarray, reach: np.ndarray) -> np.ndarray:
-        """`vectors @ personal`, with `reach` in place of the mean query's part in it.
+    @property
+    def fit(self) -> tuple[np.ndarray, float]:
+        """The weights of a point's vector and of its reach, whose sum stands for `personal`.
 
-        A mean of many topics favours sentences about nothing in particular, and reach does not.
+        Reach takes the mean query's part, as a mean of many topics favours sentences about nothing.
         """
-        length = max(float(np.linalg.norm(self.query - self.strength * self.mean)), 1e-12)
-        return (vectors @ (self.query - self.mean) + (1 - self.strength) * reach) / length
+        left = self.query - self.strength * self.mean
+        length = max(float(left @ left) ** 0.5, 1e-12)
+        return (self.query - self.mean) / length, (1 - self.strength) / length
 
 
 class Method(Protocol):
@@ -68,8 +70,11 @@ class Method(Protocol):
 
 
 def user_keywords(
-    estimator: KeywordEstimator, searches: Sequence[Search], retrieved: Sequence[np.ndarray]
+    estimator: KeywordEstimator,
+    searches: Sequence[Search],
+    retrieved: Sequence[np.ndarray],
+    among: Sequence[np.ndarray | None] = (),
 ) -> list[list[str]]:
     """Estimated from the mean of the query and the retrieved vectors (§5)."""
     sums = [s.query + found.sum(0) for s, found in zip(searches, retrieved, strict=True)]
-    return estimator.estimate(unit(np.array(sums)))
+    return estimator.estimate(unit(np.array(sums)), among)

@@ -7,10 +7,10 @@ from prag_ray.explain.explanation import Explanation
 
 
 def second_choices(
-    answers: Sequence[Explanation], candidates: Sequence[list[Point]]
+    answers: Sequence[Explanation | None], candidates: Sequence[list[Point]]
 ) -> dict[int, list[Point]]:
     """For each answer of a list that repeats an earlier one's text, the points that are left."""
-    firsts = {answer.text: place for place, answer in reversed(list(enumerate(answers)))}
+    firsts = {a.text: place for place, a in reversed(list(enumerate(answers))) if a}
     return {
         place: [
             point
@@ -18,5 +18,5 @@ def second_choices(
             if point.citations[0] != answer.citations[0] and point.evidence[0] not in firsts
         ]
         for place, answer in enumerate(answers)
-        if answer.text and firsts[answer.text] != place
+        if answer and answer.text and firsts[answer.text] != place
     }

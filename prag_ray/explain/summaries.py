@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import with_config
 
 from prag_ray.data.ids import UNKNOWN
 from prag_ray.data.reviews.corpus import Corpus
@@ -21,21 +22,30 @@ from prag_ray.moderation.record import Record
 from prag_ray.moderation.rules import ItemRules
 
 
+@with_config(use_attribute_docstrings=True)
 @dataclass(frozen=True)
 class Summary:
-    """One side of one topic. `rank` counts from 1 among the item's rows of that polarity."""
+    """One side of one topic."""
 
     item: str
     topic: str
     polarity: Polarity
+    """Whether this is a pro or a con."""
     rank: int
+    """From 1, among the item's rows of that polarity."""
     reviewers: int
+    """How many reviewers take this side on the topic."""
     opposed: int
+    """How many take the other side."""
     reviews: int
+    """How many reviews of the item may be cited."""
     kind: Literal["generated", "quoted", "edited", "none"] = "none"
+    """Whether the text was reworded, is a reviewer's own, is an editor's, or is null."""
     text: str | None = None
     support: int = 0
+    """How many reviewers make the text's very point."""
     citations: list[Citation] = field(default_factory=list)
+    """The source of the text, and then others that agree with it."""
 
 
 SUMMARIES = pa.schema(
@@ -64,7 +74,10 @@ class Summaries:
         return (self.shard(number, language) for number in range(self._corpus.shards))
 
     def shard(self, number: int, language: str | None = None) -> pa.Table:
-        items = groupby(self._read(number).to_pylist(), itemgetter("item"))
+        choices = self._read(number)
+        if not (language or self._record.rules().version):
+            return choices.filter(choices["usual"]).select(SUMMARIES.names)
+        items = groupby(choices.to_pylist(), itemgetter("item"))
         rows = [row for item, own in items for row in self._shown(item, list(own), language)]
         return pa.Table.from_pylist(rows, SUMMARIES)
 

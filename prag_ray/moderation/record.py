@@ -29,6 +29,7 @@ class Record:
         self, root: Location, approved_only: bool | None = None, live: Sequence[Location] = ()
     ) -> None:
         self._root, self._approved_only, self._live = root, approved_only, live
+        self._local = Path(root.path, FOLDER) if root.is_local else None
         self._files = dict[tuple[Location, int], list[Decision]]()
         self.problem: str | None = None
         self._rules, self._due, self._stamp = Rules([], approved_only), 0.0, 0
@@ -83,7 +84,7 @@ class Record:
 
     def _written(self) -> int:
         with suppress(OSError):
-            return Path(self._root.path, FOLDER).stat().st_mtime_ns if self._root.is_local else 0
+            return self._local.stat().st_mtime_ns if self._local else 0
         return 0
 
     def _catch_up(self) -> None:

@@ -1,6 +1,6 @@
 """What the retriever reads about a pair: capped lists of rows into the review vectors."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -17,6 +17,15 @@ from prag_ray.retrieve.config import RetrieverConfig
 Scope = Literal["train", "evidence"]
 
 NO_ROW = -1
+
+
+class Rows(NamedTuple):
+    """For each pair, padded with `NO_ROW`."""
+
+    tokens: np.ndarray  # the reviews that the transformer reads
+    roles: np.ndarray  # of those columns: 0 for the user's, 1 for the item's
+    by_user: np.ndarray  # the reviews that show the user's taste
+    reviewed: np.ndarray  # and the items from whose means they depart
 
 
 class Lists:
@@ -64,14 +73,14 @@ class Histories:
         blocks = [slice(start, start + 8192) for start in range(0, len(counts), 8192)]
         return np.sum([counts[b] @ self.item_means[b] for b in blocks], 0) / counts.sum()
 
-    def batch(
+    def rows(
         self,
         users: np.ndarray,
         items: np.ndarray,
         predicted: np.ndarray | None = None,
         seen: np.ndarray | None = None,
-    ) -> dict[str, Tensor]:
-        """The arguments of `RetrieverModel.forward`. `predicted` are the rows being predicted.
+    ) -> Rows:
+        """`predicted` are the rows being predicted.
 
         `seen` has a row of items for each pair, whose reviews stand in for the user's own.
         """
@@ -91,19 +100,31 @@ class Histories:
             by_user, reviewed = (np.take_along_axis(np.hstack(rows), order, 1) for rows in both)
         by_item = self.items.take(items, cap, predicted)
         rows = np.hstack([by_user[:, :cap], by_item])
+        roles = np.arange(rows.shape[1]) >= by_user[:, :cap].shape[1]
+        return Rows(rows, roles.astype(np.int64), by_user, reviewed)
+
+    def batch(
+        self,
+        users: np.ndarray,
+        items: np.ndarray,
+        predicted: np.ndarray | None = None,
+        seen: np.ndarray | None = None,
+    ) -> dict[str, Tensor]:
+        """The arguments of `RetrieverModel.forward`."""
+        rows, roles, by_user, reviewed = self.rows(users, items, predicted, seen)
         batch = {
-            "reviews": _gather(self.vectors, rows),
+            "reviews": gather(self.vectors, rows),
             "present": torch.from_numpy(rows != NO_ROW),
-            "roles": (torch.arange(rows.shape[1]) >= by_user[:, :cap].shape[1]).long(),
+            "roles": torch.from_numpy(roles),
             "user": torch.from_numpy(self.user_ids[users]),
             "item": torch.from_numpy(self.item_ids[items]),
         }
         if self._config.skip:
             count = torch.from_numpy(self.items.counts[items, None]).float()
-            total = _gather(self.item_means, items) * count
+            total = gather(self.item_means, items) * count
             if predicted is not None:
                 inside = torch.from_numpy(self.visible[predicted, None]).float()
-                total, count = total - inside * _gather(self.vectors, predicted), count - inside
+                total, count = total - inside * gather(self.vectors, predicted), count - inside
             batch["item_sum"], batch["item_count"] = total, count
             batch["taste_sum"] = _total(self.vectors, by_user) - _total(self.item_means, reviewed)
             batch["taste_count"] = torch.from_numpy(by_user != NO_ROW).sum(1, keepdim=True).float()
@@ -120,11 +141,11 @@ def _ids(owners: np.ndarray, trained: np.ndarray, config: RetrieverConfig) -> np
     return ids
 
 
-def _gather(matrix: np.ndarray, rows: np.ndarray) -> Tensor:
+def gather(matrix: np.ndarray, rows: np.ndarray) -> Tensor:
     picked = matrix[rows]
     picked[rows == NO_ROW] = 0
     return torch.from_numpy(picked).float()
 
 
 def _total(matrix: np.ndarray, rows: np.ndarray) -> Tensor:
-    return _gather(matrix, rows).sum(1)
+    return gather(matrix, rows).sum(1)

@@ -5,6 +5,7 @@ Both take `vectors` `[n, d]` and `labels` `[n, 5]`, which are word numbers padde
 
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from torch import Tensor, nn
@@ -40,6 +41,11 @@ class LinearHead(nn.Module):
         chances = self.words(vectors * self._scale).log_softmax(1)
         picked = chances.gather(1, labels.clamp(min=0)) * (labels >= 0)
         return -picked.sum(1) / (labels >= 0).sum(1)
+
+    def table(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each word's weights for a unit vector, and its bias."""
+        weights, biases = (part.detach().cpu().numpy() for part in self.words.parameters())
+        return weights * np.float32(self._scale), biases
 
     def decode(self, vectors: Tensor) -> list[list[int]]:
         # For a few vectors, the product is a quarter faster with the table on the left.

@@ -1,9 +1,10 @@
 """The keyword estimator (PRAG §5.2): from a vector to the words that its review would stress."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from numba import njit
 from torch import Tensor, nn
 
 from prag_ray.data.reviews.corpus import Corpus
@@ -21,6 +22,7 @@ from prag_ray.retrieve.vocabulary import KEYWORDS, Vocabulary
 WEIGHTS = "keywords.safetensors"
 RECALL_REVIEWS = 500
 BATCH = 64
+SHORTLIST = 256  # words. Scoring all would be half the cost of a stored explanation
 
 
 class KeywordLesson:
@@ -101,9 +103,24 @@ class KeywordEstimator:
     ) -> None:
         self.vocabulary = Vocabulary.load(folder)
         self._head = _stored(folder, config, dimensions, self.vocabulary).to(device)
+        self._table = self._head.table() if isinstance(self._head, LinearHead) else None
 
-    def estimate(self, vectors: np.ndarray) -> list[list[str]]:
-        """Up to five words for each unit vector, likeliest first."""
+    def shortlist(self, anchors: np.ndarray) -> np.ndarray | None:
+        """The words that are likely near any of these unit vectors, or None for all words."""
+        if not self._table or len(self.vocabulary.words) <= SHORTLIST:
+            return None
+        logits = self._table[0] @ anchors.T + self._table[1][:, None]
+        return np.sort(np.argpartition((logits.max(0) - logits).min(1), SHORTLIST)[:SHORTLIST])
+
+    def estimate(
+        self, vectors: np.ndarray, among: Sequence[np.ndarray | None] = ()
+    ) -> list[list[str]]:
+        """Up to five words for each unit vector, likeliest first, perhaps from its shortlist."""
+        if self._table and (lists := [words for words in among if words is not None]):
+            return [
+                [self.vocabulary.words[n] for n in _likeliest(*self._table, words, vector).tolist()]
+                for vector, words in zip(vectors.astype(np.float32), lists, strict=True)
+            ]
         return [[self.vocabulary.words[n] for n in found] for found in _decode(self._head, vectors)]
 
 
@@ -123,3 +140,19 @@ def _stored(
 def _decode(head: LinearHead | DecoderHead, vectors: np.ndarray) -> list[list[int]]:
     inputs = torch.from_numpy(vectors).float().to(next(head.parameters()).device)
     return in_batches(lambda places: head.decode(inputs[places]), len(inputs), BATCH)
+
+
+@njit(cache=True, fastmath=True)
+def _likeliest(
+    weights: np.ndarray, biases: np.ndarray, words: np.ndarray, vector: np.ndarray
+) -> np.ndarray:
+    logits, best = np.empty(len(words), np.float32), np.empty(KEYWORDS, np.int64)
+    for place, word in enumerate(words):
+        logit = biases[word]
+        for unit in range(len(vector)):
+            logit += weights[word, unit] * vector[unit]
+        logits[place] = logit
+    for rank in range(KEYWORDS):
+        place = int(logits.argmax())
+        best[rank], logits[place] = words[place], -1e30
+    return best

@@ -20,6 +20,7 @@ from prag_ray.learn.weights import load_weights, save_weights
 from prag_ray.retrieve.config import IDS, RetrieverConfig
 from prag_ray.retrieve.histories import Histories
 from prag_ray.retrieve.model import RetrieverModel
+from prag_ray.retrieve.quick import PAIRS, QuickModel
 
 WEIGHTS = "retriever.safetensors"
 BATCH_TOKENS = 3072
@@ -131,8 +132,10 @@ class Retriever:
         self._model = RetrieverModel(config, histories.vectors.shape[1], *ids["sizes"])
         load_weights(self._model, folder / WEIGHTS)
         self._model.to(device)
+        self._quick = None
+        if device == "cpu" and config.skip:
+            self._quick = QuickModel(self._model, histories, config.tie, config.heads)
 
-    @torch.inference_mode()
     def predict(
         self,
         users: np.ndarray,
@@ -149,17 +152,23 @@ class Retriever:
                 np.zeros((0, self.histories.vectors.shape[1])), np.zeros(0), np.zeros(0)
             )
 
+        histories, (user, item) = self.histories, ids or (users, items)
+        user_ids, item_ids = histories.user_ids[user], histories.item_ids[item]
+
+        @torch.inference_mode()
         def run(chunk: np.ndarray) -> list[tuple[np.ndarray, ...]]:
             stand_ins = None if seen is None else seen[chunk]
-            batch = self.histories.batch(users[chunk], items[chunk], seen=stand_ins)
-            if ids:
-                batch["user"] = torch.from_numpy(self.histories.user_ids[ids[0][chunk]])
-                batch["item"] = torch.from_numpy(self.histories.item_ids[ids[1][chunk]])
+            batch = histories.batch(users[chunk], items[chunk], seen=stand_ins)
+            batch["user"], batch["item"] = map(torch.from_numpy, (user_ids[chunk], item_ids[chunk]))
             outputs = self._model(**{k: t.to(self._device) for k, t in batch.items()})
             return list(zip(*(output.cpu().numpy() for output in outputs), strict=True))
 
-        rows = in_batches(run, len(users), max(1, BATCH_TOKENS // (2 * self.config.tokens)))
-        queries, adjustments, offsets = map(np.array, zip(*rows, strict=True))
+        if self._quick and len(users) <= PAIRS:
+            read = histories.rows(users, items, seen=seen)
+            queries, adjustments, offsets = self._quick(read, items, user_ids, item_ids)
+        else:
+            rows = in_batches(run, len(users), max(1, BATCH_TOKENS // (2 * self.config.tokens)))
+            queries, adjustments, offsets = map(np.array, zip(*rows, strict=True))
         corpus = self.histories.corpus
         ratings = self.histories.biases.predict(users, items) + offsets * self.histories.rating_unit
         return Prediction(queries, ratings.clip(*corpus.scale), adjustments)

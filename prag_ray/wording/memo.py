@@ -22,6 +22,14 @@ class Question(NamedTuple):
     review_id: str
 
 
+class Heard(NamedTuple):
+    """What one process may tell another."""
+
+    kind: str
+    question: Question
+    answer: Any
+
+
 def carry_memos(
     old: Location, shards: Sequence[int], new: Location, shard: int, ids: Mapping[str, str]
 ) -> None:
@@ -84,10 +92,12 @@ class Memo:
         found = {question[:2]: self.known(question) for question in questions}
         new = {q[:2]: i for i, q in enumerate(questions) if found[q[:2]] is None}
         for place, answer in zip(new.values(), ask(list(new.values())) if new else (), strict=True):
-            shard, text, review_id = questions[place]
-            found[shard, text] = answer
-            self._unsaved[shard, _key(text)] = review_id, answer
+            found[questions[place][:2]] = answer
+            self.note(questions[place], answer)
         return [found[question[:2]] for question in questions]
+
+    def note(self, question: Question, answer: Any) -> None:
+        self._unsaved[question.shard, _key(question.text)] = question.review_id, answer
 
     def save(self) -> None:
         """Stores the new answers."""

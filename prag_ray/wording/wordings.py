@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from prag_ray.retrieve.vocabulary import words
 from prag_ray.wording.check import Check
 from prag_ray.wording.config import CheckConfig, ReaderConfig
 from prag_ray.wording.grounding import is_grounded
-from prag_ray.wording.memo import Memo, Question
+from prag_ray.wording.memo import Heard, Memo, Question
 from prag_ray.wording.names import Names
 from prag_ray.wording.readers.choice import open_reader
 from prag_ray.wording.readers.reader import Answer, Reader, doubt, prompt
@@ -52,12 +52,19 @@ class Wordings:
         self._device, self._threads = device, threads
         self._memos = {kind: Memo(folder / kind) for kind in KINDS}
         self._asking, self._worded = True, set[Citation]()
+        self.heard: list[Heard] | None = None
 
-    def from_memory(self) -> "Wordings":
-        """A view that raises `Unworded` where this would ask a model."""
+    def from_memory(self, heard: list[Heard] | None = None) -> "Wordings":
+        """A view that raises `Unworded` where this would ask a model, and notes what it recalls."""
         view = copy(self)
-        view._asking = False
+        view._asking, view.heard = False, heard
         return view
+
+    def learn(self, heard: Iterable[Heard], most: int) -> None:
+        for kind, question, answer in heard:
+            if self._memos[kind].known(question) is None:
+                self._memos[kind].note(question, answer)
+        self.trim(most)
 
     def warm_up(self) -> None:
         """Loads and runs each model."""
@@ -203,6 +210,8 @@ class Wordings:
             return self._memos[kind].answers(asked, ask)
         if None in (found := [self._memos[kind].known(question) for question in asked]):
             raise Unworded
+        if self.heard is not None:
+            self.heard += map(partial(Heard, kind), asked, found)
         return found
 
     def _questions(self, points: Sequence[Point]) -> list[Question]:

@@ -7,10 +7,13 @@ import pytest
 import prag_ray
 from prag_ray.data.sample import phrases, taste_of
 from prag_ray.data.storage.location import Location
+from prag_ray.encode.encoder import unit
 from prag_ray.evidence.mentions.clauses import claim
+from prag_ray.evidence.points import Rounded
 from prag_ray.evidence.screen import is_personal
 from prag_ray.explain.explanation import Request
 from prag_ray.explain.method import Search
+from prag_ray.explain.ranking import best_points
 from prag_ray.wording.grounding import is_copy
 from prag_ray.workspace.explainer import load_explainer
 
@@ -58,12 +61,28 @@ def test_texts_are_impersonal_and_supporters_make_the_same_point(rows):
 def test_fit_is_the_personal_querys_cosine_with_reach_for_the_mean():
     query, mean, *vectors = np.random.default_rng(0).normal(size=(5, 8))
     search, vectors = Search(0, 0, "positive", query, mean, 0.7), np.array(vectors)
-    assert search.fit(vectors, vectors @ mean) == pytest.approx(vectors @ search.personal)
-    assert search._replace(mean=query).fit(vectors, np.array([2, 3, 1])).argsort().tolist() == [
-        2,
-        0,
-        1,
-    ]
+    direction, of_reach = search.fit
+    assert vectors @ direction + of_reach * vectors @ mean == pytest.approx(
+        vectors @ search.personal
+    )
+    direction, of_reach = search._replace(mean=query).fit
+    assert (direction.any(), of_reach > 0) == (False, True)
+
+
+@pytest.mark.parametrize("most", [1, 32, 500])
+@pytest.mark.parametrize("pull", [0, 0.2, 5])
+def test_the_best_points_are_those_of_a_whole_sort(most, pull):
+    rng = np.random.default_rng(0)
+    vectors = unit(rng.normal(size=(401, 8))).astype(np.float32)
+    direction, among = pull * vectors[400], rng.permutation(400)[:300]
+    bases, lone = rng.normal(size=300).round(1), rng.random(300) < 0.9
+    scores = bases + vectors[among] @ direction
+    order = np.lexsort((among, -scores, lone))[:most]
+    points, found = best_points(vectors, Rounded.of(vectors), among, bases, lone, direction, most)
+    assert (points.tolist(), found) == (
+        among[order].tolist(),
+        pytest.approx(scores[order], abs=1e-5),
+    )
 
 
 def test_auto_polarity_follows_the_predicted_rating(rows):

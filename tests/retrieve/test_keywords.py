@@ -34,3 +34,12 @@ def test_a_head_learns_and_reloads(snapshot, tmp_path, config):
     wanted = map(estimator.vocabulary.top, snapshot.corpus.texts(rows))
     assert np.mean([len(set(a) & set(b)) for a, b in zip(found, wanted, strict=True)]) > 2
     assert estimator.estimate(snapshot.embeddings.reviews[rows[:1]]) == found[:1]
+
+
+def test_a_shortlist_made_near_a_vector_gives_its_own_keywords(snapshot, monkeypatch):
+    monkeypatch.setattr("prag_ray.retrieve.keywords.SHORTLIST", 20)
+    vectors = np.asarray(snapshot.embeddings.reviews[np.arange(8)], np.float32)
+    estimator = KeywordEstimator(snapshot.folder("keywords"), snapshot.settings.keywords, 384)
+    among = [estimator.shortlist(vector[None]) for vector in vectors]
+    assert {len(words) for words in among} == {20}
+    assert estimator.estimate(vectors, among) == estimator.estimate(vectors)

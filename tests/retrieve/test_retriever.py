@@ -9,6 +9,7 @@ from prag_ray.retrieve.biases import Biases
 from prag_ray.retrieve.config import MarginalConfig, RetrieverConfig
 from prag_ray.retrieve.histories import NO_ROW, Lists
 from prag_ray.retrieve.marginal import Marginal
+from prag_ray.retrieve.quick import PAIRS
 from prag_ray.retrieve.retriever import Retriever, RetrieverLesson
 from prag_ray.retrieve.strength import choose_strength
 from prag_ray.workspace.explainer import StoredRetriever
@@ -57,6 +58,22 @@ def test_one_pair_at_a_time_equals_a_batch_even_for_unknown_ids(snapshot):
     for i in range(len(USERS)):
         for alone, batched in zip(retriever.predict(USERS[[i]], ITEMS[[i]]), together, strict=True):
             np.testing.assert_allclose(alone[0], batched[i], atol=1e-4, equal_nan=False)
+
+
+@pytest.mark.parametrize("changes", [{}, {"tie": "item", "width": 384, "layers": 1, "heads": 2}])
+def test_a_few_pairs_in_numpy_equal_many_in_torch(snapshot, tmp_path, changes):
+    config, folder = RetrieverConfig(**changes), Location.of(tmp_path)
+    lesson = RetrieverLesson(snapshot.corpus, snapshot.embeddings, config)
+    torch.manual_seed(0)
+    for weight in lesson.model.parameters():  # so that every one matters
+        weight.data += 0.05 * torch.randn_like(weight)
+    lesson.save(folder)
+    retriever = Retriever(folder, StoredRetriever.of(snapshot).load("train").histories, config)
+    seen = np.array([[-1, -1], [-1, -1], [4, 9], [-1, -1], [-1, -1]])
+    many = [np.concatenate([part] * PAIRS) for part in (USERS, ITEMS, seen)]
+    slow = retriever.predict(*many[:2], seen=many[2])
+    for ours, theirs in zip(retriever.predict(USERS, ITEMS, seen=seen), slow, strict=True):
+        np.testing.assert_allclose(ours, theirs[:5], atol=1e-4, equal_nan=False)
 
 
 @pytest.mark.parametrize("tie", ["user", "item"])
