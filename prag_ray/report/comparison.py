@@ -42,7 +42,7 @@ _TEXTS = [
     Column("coverage", "Has text", ".1%"),
     Column("n", "N", ","),
     Column("entail_n", "Judged", ","),
-    *(Column(*row[:3]) for key in _SHOWN for row in ROWS if row[0] == key),
+    *(Column(*row) for key in _SHOWN for row in ROWS if row[0] == key),
 ]
 
 

@@ -1,30 +1,34 @@
 """Fills the report's template. Everything that it is given is escaped."""
 
+import base64
+import hashlib
 from pathlib import Path
 from typing import Any
 
+import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from prag_ray.data.reviews.passages import readable
 
 CONTEXT = 240  # characters of a review on each side of its citation
+PRODUCTS, PER_SIDE = 2000, 5  # that can be looked up, and the pros or cons of each
 
-#: Each text metric's key, name, format and meaning.
+#: Each text metric's key, name and format.
 ROWS = [
-    ("relevance", "Relevance", ".3f", "cosine to the nearest sentence of the held-out review"),
-    ("entail", "Entail", ".1%", "texts that a training review of the item entails"),
-    ("d1", "D-1", ".3f", "distinct words over all words"),
-    ("d2", "D-2", ".3f", "the same for pairs of words"),
-    ("d1_sentence", "D-1 in a sentence", ".3f", "mean over texts"),
-    ("d2_sentence", "D-2 in a sentence", ".3f", "mean over texts"),
-    ("entr", "ENTR", ".2f", "geometric mean of 1-, 2- and 3-gram entropy, in bits"),
-    ("usr", "USR", ".1%", "distinct texts"),
-    ("mauve", "MAUVE", ".3f", "likeness to the held-out reviews"),
-    ("fmr", "FMR", ".1%", "texts with the held-out review's feature, or as a proxy its top word"),
-    ("fcr", "FCR", ".1%", "features that some text mentions"),
-    ("div", "DIV", ".3f", "features that two texts share; lower is better"),
-    ("n", "Texts scored", ",", ""),
-    ("entail_n", "Texts judged", ",", ""),
+    ("relevance", "Relevance", ".3f"),
+    ("entail", "Entail", ".1%"),
+    ("d1", "D-1", ".3f"),
+    ("d2", "D-2", ".3f"),
+    ("d1_sentence", "D-1 in a sentence", ".3f"),
+    ("d2_sentence", "D-2 in a sentence", ".3f"),
+    ("entr", "ENTR", ".2f"),
+    ("usr", "USR", ".1%"),
+    ("mauve", "MAUVE", ".3f"),
+    ("fmr", "FMR", ".1%"),
+    ("fcr", "FCR", ".1%"),
+    ("div", "DIV", ".3f"),
+    ("n", "Texts scored", ","),
+    ("entail_n", "Texts judged", ","),
 ]
 
 
@@ -39,7 +43,11 @@ def in_context(review: str, start: int, end: int) -> tuple[str, str, str]:
 
 
 def render(**content: Any) -> str:
-    loader = FileSystemLoader(Path(__file__).parent)
+    folder = Path(__file__).parent
+    loader, script = FileSystemLoader(folder), (folder / "lookup.js").read_text("utf-8")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {"shown": format, "readable": readable}
-    return environment.get_template("report.html.j2").render(rows=ROWS, **content)
+    environment.globals["measures"] = yaml.safe_load((folder / "measures.yaml").read_bytes())
+    signature = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    own = {"rows": ROWS, "per_side": PER_SIDE, "script": script, "signature": signature}
+    return environment.get_template("report.html.j2").render(**own, **content)

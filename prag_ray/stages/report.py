@@ -5,14 +5,19 @@ from functools import partial
 from typing import Any
 
 from prag_ray.data.storage.location import Location
+from prag_ray.evidence.points import Pools
+from prag_ray.evidence.topics.model import OVERALL
 from prag_ray.metrics.mauve import INSTALL
 from prag_ray.report.charts import line_chart, loss_chart
 from prag_ray.report.comparison import tables
-from prag_ray.report.page import render
+from prag_ray.report.opening import Census, findings, troubles
+from prag_ray.report.page import PRODUCTS, render
 from prag_ray.report.study import study_charts
+from prag_ray.report.topics import leading_topics
 from prag_ray.runtime.run import Counts, Run
-from prag_ray.stages.samples import sample_pairs, sample_sessions, sample_summaries
+from prag_ray.stages.samples import sample_pairs, sample_sessions, sample_summaries, summaries_of
 from prag_ray.workspace.snapshot import Snapshot
+from prag_ray.workspace.summaries import load_summaries
 
 CURVES = {
     "retriever": "Retriever's loss",
@@ -41,6 +46,13 @@ def _charts(reads: Snapshot, counts: Counts, metrics: Counts) -> dict[str, Any]:
     return {"charts": charts, "study": study}
 
 
+def _topics(reads: Snapshot) -> dict[str, list[tuple[str, int]]]:
+    folder, banned = reads.folder("points") / "tallies", reads.record.rules().banned
+    names = Pools(reads.folder("points"), reads.corpus).topics
+    left_out = {name for name in names if name in banned} | {OVERALL}
+    return leading_topics((file.read_table() for file in folder.children()), left_out)
+
+
 def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
     counts = {stage: run.workspace.stages[stage]["counts"] for stage in reads.stages}
     metrics = (reads.folder("evaluate") / "metrics.json").read_json()
@@ -54,7 +66,12 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
     shown = {"pairs": examples, "sessions": sessions, "summaries": summaries}
     (out / "examples.json").write_json(shown)
     compared = "compare" in reads.stages and reads.folder("compare") / "figures.json"
+    census = Census.of(load_summaries(reads).shards()) if "summaries" in reads.stages else None
     page = render(
+        findings=findings(counts, metrics, census),
+        troubles=troubles(counts),
+        topics=_topics(reads) if "topics" in reads.stages else None,
+        products=summaries_of(reads, PRODUCTS) if census else [],
         name=run.workspace.root.name,
         counts=counts,
         metrics=metrics,
@@ -62,7 +79,6 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
         **drawn.result(),
         examples=examples,
         sessions=sessions,
-        summaries=summaries,
         comparison=tables(compared.read_json()) if compared else [],
         install_mauve=INSTALL,
     )

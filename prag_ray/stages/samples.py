@@ -56,14 +56,16 @@ def sample_pairs(run: Run, reads: Snapshot, out: Location) -> Rows:
     return examples
 
 
-def sample_summaries(reads: Snapshot) -> Rows:
+def summaries_of(reads: Snapshot, products: int) -> Rows:
     """Those of the most reviewed items."""
     summaries, titles = load_summaries(reads), reads.titles()
-    return [
-        {"item": item, "title": titles[item], "rows": rows}
-        for item in reads.corpus.most_reviewed(ITEMS)
-        if (rows := summaries.of(item))
-    ]
+    items = reads.corpus.most_reviewed(products)
+    found = {item: summaries.of(item) for item in sorted(items)}  # so that each shard is read once
+    return [{"item": item, "title": titles[item], "rows": found[item]} for item in items]
+
+
+def sample_summaries(reads: Snapshot) -> Rows:
+    return [summary for summary in summaries_of(reads, ITEMS) if summary["rows"]]
 
 
 def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:

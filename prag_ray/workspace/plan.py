@@ -81,7 +81,9 @@ STAGES = {
     "checkout": Stage(("baskets",), ("sessions.novelty",), command="evaluate"),
     "evaluate": Stage((), ("sessions",), ("score", "replay", "checkout"), "evaluate"),
     "compare": Stage(("evaluate",), command="compare"),
-    "report": Stage(("evaluate", "items"), uses=("compare", "summaries"), command="report"),
+    "report": Stage(
+        ("evaluate", "items"), uses=("compare", "summaries"), command="report", version=2
+    ),
 }
 #: Folders beside those of the stages, whose work no manifest commits. An erasure clears them.
 JOBS, SYSTEMS, TRAINING = "jobs", "systems", "training"
