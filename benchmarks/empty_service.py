@@ -1,46 +1,45 @@
-"""A Serve application with the service's hops and options, and no work."""
+"""One route that does no work: python benchmarks/empty_service.py serve|uvicorn --port PORT
+
+With `serve` it is a single deployment behind Ray's proxy.
+"""
 
 import signal
 import sys
 
+import uvicorn
 from fastapi import FastAPI, Request
 
-from prag_ray.runtime import cluster
+
+def routes() -> FastAPI:
+    app = FastAPI()
+
+    @app.post("/v1/recommend")
+    async def recommend(request: Request) -> None:
+        await request.json()
+
+    app.get("/healthz")(lambda: None)
+    return app
 
 
-class Backend:
-    async def __call__(self) -> None:
-        pass
-
-
-class Gateway:
-    def __init__(self, recommender: object, explainer: object) -> None:
-        self.handles = recommender, explainer
-
+class Empty:
     def __serve_build_asgi_app__(self) -> FastAPI:
-        app = FastAPI()
-
-        @app.post("/v1/recommend")
-        async def recommend(request: Request) -> None:
-            for handle in self.handles[: 1 + (await request.json()).get("explain", False)]:
-                await handle.remote()
-
-        app.get("/healthz")(lambda: None)
-        return app
+        return routes()
 
 
-def main(_: str, port: str) -> None:
-    from ray import serve
-
-    from prag_ray.serve.app import COMMON
+def main(kind: str, _: str, port: str) -> None:
+    if kind == "uvicorn":
+        return uvicorn.run(routes(), port=int(port), log_level="error")
+    from prag_ray.runtime import cluster
 
     cluster.connect(serving=True)
-    serve.start(http_options={"port": int(port)}, logging_config={"enable_access_log": False})
-    options = COMMON | {"max_ongoing_requests": 384, "ray_actor_options": {"num_cpus": 0}}
-    backends = (serve.deployment(Backend, name=name, **options).bind() for name in "ab")
-    serve.run(serve.deployment(serve.ingress()(Gateway), **options).bind(*backends))
+    from ray import serve
+
+    quiet = {"logging_config": {"enable_access_log": False}}
+    serve.start(http_options={"port": int(port)}, **quiet)
+    options = {"max_ongoing_requests": 384, "ray_actor_options": {"num_cpus": 0}}
+    serve.run(serve.deployment(serve.ingress()(Empty), **options, **quiet).bind())
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    signal.pause()
+    return signal.pause()
 
 
 if __name__ == "__main__":

@@ -1,130 +1,137 @@
-"""The service under load, on loopback: python benchmarks/serve_load.py DIR [overload]
+"""The service under load: python benchmarks/serve_load.py speed|sentences|overload DIR [DIR …]
 
-Sessions come from the workspace's log. If it has reviews, requests ask for ten explanations.
-`overload` adds a minute at five times the capacity, and then kills a replica under load.
+Sessions come from the first workspace's log. `speed` sets each workspace's service beside two empty
+ones and, for one of format 1, beside the released commit's. `sentences` times ten explanations.
+`overload` gives a minute at five times the capacity, and then kills each replica under load.
 """
 
 import asyncio
 import itertools
+import json
 import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
-import aiohttp
 import duckdb
 import numpy as np
 import psutil
+import uvloop
+from against_release import RELEASE, ROOT, tree_of
+from clients import Results, at_rate, in_turn, request
 from service import Service
 
-SESSIONS, EXPLAINED, TURN = 300, 30, 20  # all the points of explained ones must be worded first
-CLIENTS, ROUNDS, SECONDS = 16, 4, 4
-Results = list[tuple[int, float]]  # status and milliseconds
+SESSIONS, EXPLAINED, TURN = 1000, 200, 50
+CLIENTS, ROUNDS, SECONDS = 16, 4, 3
+
+Asked = dict[str, tuple[Service, list[bytes]]]
 
 
-async def ask(client: aiohttp.ClientSession, url: str, body: dict) -> tuple[int, float]:
-    started = time.perf_counter()
-    async with client.post(f"{url}/v1/recommend", json=body) as response:
-        await response.read()
-    return response.status, 1000 * (time.perf_counter() - started)
-
-
-async def in_turn(url: str, bodies: Iterator[dict], clients: int, seconds: float = 600) -> Results:
-    """Each client waits for its answer before it asks again."""
-    results, end = [], time.monotonic() + seconds
-
-    async def work() -> None:
-        while time.monotonic() < end and (body := next(bodies, None)):
-            results.append(await ask(client, url, body))
-
-    async with aiohttp.ClientSession() as client:
-        await asyncio.gather(*(work() for _ in range(clients)))
-    return results
-
-
-async def at_rate(url: str, bodies: Iterator[dict], rate: float, seconds: float) -> Results:
-    """Requests leave on time, whatever becomes of the earlier ones."""
-    tasks, started = [], time.monotonic()
-    async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=900)) as client:
-        for n in range(int(rate * seconds)):
-            if (wait := started + n / rate - time.monotonic()) > 0:
-                await asyncio.sleep(wait)
-            tasks.append(asyncio.create_task(ask(client, url, next(bodies))))
-        return await asyncio.gather(*tasks)
-
-
-def show(name: str, results: Results) -> float:
-    median, p99 = np.percentile([ms for _, ms in results], [50, 99])
+def show(name: str, results: Results) -> None:
+    median, p90, p99 = np.percentile([ms for _, ms in results], [50, 90, 99])
     statuses = dict(Counter(status for status, _ in results))
-    print(f"{name:<22} median {median:7.1f} ms, p99 {p99:7.1f} ms, {statuses}", flush=True)
-    return median
+    print(f"{name:<32} {median:7.2f} ms, p90 {p90:7.2f}, p99 {p99:7.2f}, {statuses}", flush=True)
 
 
-def measure(services: dict[str, Service], bodies: list[dict]) -> float:
-    """The services take turns, so that a machine whose speed drifts slows both alike.
-
-    Returns the requests a second of the last.
-    """
-    warm, busy = ({name: Results() for name in services} for _ in range(2))
-    for name, service in services.items():
-        show(f"{name}, cold", asyncio.run(in_turn(service.url, iter(bodies[:100]), 1)))
-        asyncio.run(in_turn(service.url, (body | {"deadline_ms": 60_000} for body in bodies), 4))
+def measure(asked: Asked) -> dict[str, tuple[float, float]]:
+    """Each one's median and rate. They take turns, so that a drift in speed slows all alike."""
+    alone, busy = ({name: Results() for name in asked} for _ in range(2))
+    for name, (service, requests) in asked.items():
+        show(f"{name}, cold", uvloop.run(in_turn(service.port, iter(requests[:200]), 1)))
     for start in range(0, SESSIONS, TURN):
-        for name, service in services.items():
-            some = itertools.islice(itertools.cycle(bodies), start, start + TURN)
-            warm[name] += asyncio.run(in_turn(service.url, some, 1))
-    endless = itertools.cycle(bodies)
+        for name, (service, requests) in asked.items():
+            some = itertools.islice(itertools.cycle(requests), start, start + TURN)
+            alone[name] += uvloop.run(in_turn(service.port, some, 1))
     for _ in range(ROUNDS):
-        for name, service in services.items():
-            busy[name] += asyncio.run(in_turn(service.url, endless, CLIENTS, SECONDS))
-    base, median = (show(f"{name}, warm", results) for name, results in warm.items())
-    base_rate, rate = (len(results) / ROUNDS / SECONDS for results in busy.values())
-    for name, results in busy.items():
-        show(f"{name}, {len(results) / ROUNDS / SECONDS:.0f}/s", results)
-    print(f"adds {median - base:.1f} ms; holds {rate / base_rate:.2f} of the throughput")
-    return rate
+        for name, (service, requests) in asked.items():
+            busy[name] += uvloop.run(
+                in_turn(service.port, itertools.cycle(requests), CLIENTS, SECONDS)
+            )
+    figures = {}
+    for name in asked:
+        rate = len(busy[name]) / ROUNDS / SECONDS
+        show(f"{name}, one client", alone[name])
+        show(f"{name}, {rate:.0f}/s", busy[name])
+        figures[name] = float(np.median([ms for _, ms in alone[name]])), rate
+    return figures
 
 
-def overload(service: Service, bodies: list[dict], capacity: float) -> None:
-    family, endless = psutil.Process(service.process.pid), itertools.cycle(bodies)
-
-    async def watched() -> Results:
-        work = asyncio.create_task(at_rate(service.url, endless, 5 * capacity, 60))
-        while not work.done():
-            processes = family.children(recursive=True)
-            sizes = await asyncio.to_thread(lambda: [p.memory_full_info().pss for p in processes])  # noqa: B023
-            print(f"memory {sum(sizes) / 1e9:.2f} GB", flush=True)
-            await asyncio.wait([work], timeout=15)
-        return await work
-
-    started, results = time.monotonic(), asyncio.run(watched())
-    show(f"{len(results) / (time.monotonic() - started):.0f}/s offered", results)
-    for status in sorted({status for status, _ in results}):
-        show(f"… with {status}", [result for result in results if result[0] == status])
-    show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
-    for name in ("recommender", "explainer"):
-        next(p for p in family.children(True) if f"prag:{name}" in p.cmdline()[0]).kill()
-        show(f"{name} killed", asyncio.run(at_rate(service.url, endless, 10, 15)))
-        show("afterwards", asyncio.run(in_turn(service.url, iter(bodies), 1)))
+def speed(folders: list[str], sessions: list[list[str]]) -> None:
+    empty, requests = [str(Path(__file__).with_name("empty_service.py"))], plain(sessions)
+    with ExitStack() as stack:
+        services = {}
+        for folder in folders:
+            number = json.loads(Path(folder, "manifest.json").read_text())["format"]
+            trees = {RELEASE: tree_of(RELEASE)} if number == 1 else {}
+            for name, tree in (trees | {"this tree": ROOT}).items():
+                service = Service([folder], os.environ | {"PYTHONPATH": str(tree)}, folder=tree)
+                services[f"{name}, format {number}"] = stack.enter_context(service)
+        for kind in ("serve", "uvicorn"):
+            services[f"empty {kind}"] = stack.enter_context(Service([kind], os.environ, empty))
+        figures = measure({name: (service, requests) for name, service in services.items()})
+    for name, other in itertools.permutations(figures, 2):
+        if name.startswith("this") and not other.startswith("this"):
+            median, rate = np.divide(figures[name], figures[other])
+            print(f"{name} ÷ {other}: median {median:.2f}, rate {rate:.2f}")
 
 
-def main(folder: str, *flags: str) -> None:
+def sentences(folders: list[str], sessions: list[list[str]]) -> None:
+    some, explained = sessions[:EXPLAINED], {"k": 10, "explain": True}
+    with Service(folders[:1], os.environ) as service:
+        patient = plain(some, **explained, deadline_ms=60_000)
+        show("wording what is new", uvloop.run(in_turn(service.port, iter(patient), 1)))
+        asked = {"bare": plain(some, k=10), "explained": plain(some, **explained)}
+        figures = measure({name: (service, requests) for name, requests in asked.items()})
+    print(f"ten explanations add {figures['explained'][0] - figures['bare'][0]:.1f} ms")
+
+
+def overload(folders: list[str], sessions: list[list[str]]) -> None:
+    explains = Path(folders[0], "reviews").exists()
+    extra = {"k": 10, "explain": True} if explains else {}
+    requests = plain(sessions[:EXPLAINED], **extra)
+    with Service(folders[:1], os.environ) as service:
+        family, port, endless = (
+            psutil.Process(service.process.pid),
+            service.port,
+            itertools.cycle(requests),
+        )
+        uvloop.run(in_turn(port, iter(plain(sessions[:EXPLAINED], **extra, deadline_ms=60_000)), 1))
+        capacity = len(uvloop.run(in_turn(port, endless, CLIENTS, 5))) / 5
+
+        def memory() -> float:
+            return sum(p.memory_full_info().pss for p in family.children(recursive=True)) / 1e9
+
+        async def watched() -> Results:
+            work = asyncio.create_task(at_rate(port, endless, 5 * capacity, 60))
+            while not work.done():
+                print(f"memory {await asyncio.to_thread(memory):.2f} GB", flush=True)
+                await asyncio.wait([work], timeout=15)
+            return await work
+
+        started, results = time.monotonic(), uvloop.run(watched())
+        show(f"{len(results) / (time.monotonic() - started):.0f}/s, for {capacity:.0f}/s", results)
+        for status in sorted({status for status, _ in results}):
+            show(f"… with {status}", [result for result in results if result[0] == status])
+        show("afterwards", uvloop.run(in_turn(port, iter(requests), 1)))
+        for name in ("explainer", "recommender"):
+            service.replicas(name)[0].kill()
+            show(f"{name} killed", uvloop.run(at_rate(port, endless, 20, 25)))
+            show("afterwards", uvloop.run(in_turn(port, iter(requests), 1)))
+
+
+def plain(sessions: list[list[str]], **more: object) -> list[bytes]:
+    return [request({"session": session[:1000], **more}) for session in sessions]
+
+
+def main(what: str, *folders: str) -> None:
     sessions = duckdb.sql(
-        f"SELECT list(item ORDER BY time) FROM '{folder}/events/*.parquet' GROUP BY session "
+        f"SELECT list(item ORDER BY time) FROM '{folders[0]}/events/*.parquet' GROUP BY session "
         f"ORDER BY hash(session) LIMIT {SESSIONS}"
     ).fetchall()
-    extra = {"k": 10, "explain": True} if Path(folder, "reviews").exists() else {}
-    bodies = [{"session": items[:1000], **extra} for (items,) in sessions]
-    bodies = bodies[:EXPLAINED] if extra else bodies
-    started, nothing = time.monotonic(), [str(Path(__file__).with_name("empty_service.py"))]
-    with Service([folder], os.environ) as service:
-        print(f"ready after {time.monotonic() - started:.0f} s")
-        with Service([], os.environ, nothing) as empty:
-            rate = measure({"empty": empty, "prag": service}, bodies)
-        if "overload" in flags:
-            overload(service, bodies, rate)
+    work = {"speed": speed, "sentences": sentences, "overload": overload}[what]
+    work([str(Path(folder).absolute()) for folder in folders], [items for (items,) in sessions])
 
 
 if __name__ == "__main__":

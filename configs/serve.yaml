@@ -17,8 +17,6 @@ applications:
         RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD: "0"
         RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP: "0"
     deployments:  # ray_actor_options here would replace all of the code's, serve.gpus too
-      - name: gateway
-        num_replicas: 2
       - name: recommender
         num_replicas: auto
         autoscaling_config: {min_replicas: 2, max_replicas: 16, target_ongoing_requests: 4}

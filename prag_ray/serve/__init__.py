@@ -1,3 +1,3 @@
-"""The Ray Serve application: a gateway, the recommender and the explainer."""
+"""The Ray Serve application: the recommender, which speaks HTTP, and the explainer."""
 
 import prag_ray.runtime  # noqa: F401 (it sets the environment before Ray is imported)

@@ -1,4 +1,4 @@
-"""The explainer's deployment. Known wordings answer at once, and the reader works beside them."""
+"""The explainer's deployment. It has the models that word a new point."""
 
 import asyncio
 import os
@@ -11,22 +11,35 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ray import serve
 
-from prag_ray.explain.explanation import Explanation, Request, to_json
+from prag_ray.encode.config import Device
+from prag_ray.explain.explanation import Explanation, Request
 from prag_ray.explain.repeats import second_choices
+from prag_ray.serve.batches import apart, raised
 from prag_ray.serve.following import Follower, Origin
-from prag_ray.serve.replicas import BATCH, Replica, apart, raised
+from prag_ray.serve.loopback import stay_on_loopback
+from prag_ray.wording.memo import Heard
 from prag_ray.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:  # a replica without a model loads no torch
     from prag_ray.evidence.points import Point
     from prag_ray.explain.explainer import Explainer
 
+BATCH = 16  # requests
 BACKLOG = 1024  # pairs that wait for the reader
 WORDED_TOGETHER = 8
 REMEMBERED = 200_000  # new answers of each model
 
-#: The version; the answers, or None if it has no explainer; and how many missed the deadline.
-Explained = tuple[str, list[dict[str, Any]] | None, int]
+
+class Status(NamedTuple):
+    version: str
+    problem: str | None
+
+
+class Explained(NamedTuple):
+    version: str
+    answers: list[Explanation] | None  # None if that version has no explainer
+    late: int  # of them, that missed the deadline
+    heard: list[Heard]  # all that the others rest on
 
 
 class Pair(NamedTuple):
@@ -36,31 +49,35 @@ class Pair(NamedTuple):
     known: Explanation | None
 
 
-class Explaining(Replica):
+class Explaining:
     def __init__(self, origin: Origin) -> None:
+        stay_on_loopback()
         self.follower = Follower(origin, ("explainer",), _load)
         self._desk = _Desk()
 
-    async def __call__(
-        self, asked: list[tuple[Any, ...]], seconds: float, listed: bool = False
-    ) -> Explained:
-        """`asked` holds the fields of a `Request` for each pair. `listed` ones share no text."""
-        deadline, requests = time.monotonic() + seconds, [Request(*pair) for pair in asked]
+    async def __call__(self, requests: list[Request], seconds: float, listed: bool) -> Explained:
+        """`listed` pairs share no text."""
+        deadline = time.monotonic() + seconds
         # Shielded, so that a client that hangs up cancels nothing inside a batch.
         version, pairs = raised(await asyncio.shield(self._batched(requests)))
         if pairs is None:
-            return version, None, 0
-        answers, late = await self._answers(pairs, deadline)
+            return Explained(version, None, 0, [])
+        (answers, late), tried = await self._answers(pairs, deadline), list(pairs)
         while listed and (again := second_choices(answers, [pair.points for pair in pairs])):
             for place, points in again.items():
                 explainer, blank = pairs[place][:2]
                 pairs[place] = Pair(
                     explainer, blank, points, *explainer.recalled([blank], [points])
                 )
-            others, _ = await self._answers([pairs[place] for place in again], deadline)
-            for place, answer in zip(again, others, strict=True):
+            tried += (others := [pairs[place] for place in again])
+            for place, answer in zip(
+                again, (await self._answers(others, deadline))[0], strict=True
+            ):
                 answers[place] = answer
-        return version, list(map(to_json, answers)), late
+        return Explained(version, answers, late, await asyncio.to_thread(_heard, tried))
+
+    async def status(self) -> Status:
+        return Status(self.follower.loaded.version, self.follower.problem)
 
     async def _answers(self, pairs: list[Pair], deadline: float) -> tuple[list[Explanation], int]:
         """With the number that missed the deadline."""
@@ -115,21 +132,25 @@ class _Desk:
                     future.set_result(None if isinstance(answer, Exception) else answer)
 
 
-def _load(models: dict[str, Snapshot], earlier: "Explainer | None") -> "Explainer":
-    """A later model leaves loading a new reader to the desk, as requests may be waiting."""
-    snapshot = models["explainer"]
-    os.environ["OMP_NUM_THREADS"] = str(threads := snapshot.settings.serve.threads)
+def load_warm(snapshot: Snapshot, device: Device, threads: int) -> "Explainer":
+    """With none of the language models loaded yet."""
+    os.environ["OMP_NUM_THREADS"] = str(threads)
     import torch
 
     from prag_ray.workspace.explainer import StoredExplainer
 
     torch.set_num_threads(threads)
-    explainer = StoredExplainer.of(snapshot).load(
-        "cuda" if snapshot.settings.serve.gpus else "cpu", threads
-    )
+    explainer = StoredExplainer.of(snapshot).load(device, threads)
+    explainer.candidates([Request(snapshot.corpus.users[0], snapshot.corpus.items[0])])
+    return explainer
+
+
+def _load(models: dict[str, Snapshot], earlier: "Explainer | None") -> "Explainer":
+    """A later model leaves loading a new reader to the desk, as requests may be waiting."""
+    config = (snapshot := models["explainer"]).settings.serve
+    explainer = load_warm(snapshot, "cuda" if config.gpus else "cpu", config.threads)
     if not earlier:
         explainer.wordings.warm_up()
-    explainer.candidates([Request(snapshot.corpus.users[0], snapshot.corpus.items[0])])
     return explainer
 
 
@@ -138,6 +159,10 @@ def _pairs(requests: list[Request], explainer: "Explainer | None") -> list[Pair]
         return None
     found = explainer.candidates(requests)
     return [Pair(explainer, *pair) for pair in zip(*found, explainer.recalled(*found), strict=True)]
+
+
+def _heard(pairs: Sequence[Pair]) -> list[Heard]:
+    return [heard for p in pairs for heard in p.explainer.consulted(p.blank, p.points)]
 
 
 def _quoted(pairs: Sequence[Pair]) -> list[Explanation]:

@@ -1,10 +1,12 @@
 """What every request passes first: the key and the limits. Also the one shape of errors."""
 
+import asyncio
 import hmac
 import json
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -12,6 +14,7 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from prag_ray.errors import Untrained, UserError
 from prag_ray.serve.meters import Meters
 from prag_ray.serve.schemas import MAX_BODY
 from prag_ray.serve.uploads import SECONDS, uploaded
@@ -37,6 +40,12 @@ class Traffic:
 
     def __init__(self, places: int) -> None:
         self.open, self.places, self.stopping = Counter[str | None](), places, False
+
+    async def drain(self, seconds: float) -> None:
+        """Turns new requests away, and waits for the others."""
+        self.stopping, end = True, time.monotonic() + seconds
+        while self.open.total() and time.monotonic() < end:
+            await asyncio.sleep(0.05)
 
 
 class Guard:
@@ -89,12 +98,25 @@ class Guard:
         return None
 
 
+@contextmanager
+def callers_mistakes() -> Iterator[None]:
+    """For work in which a `UserError` is about the request."""
+    try:
+        yield
+    except UserError as fault:
+        raise HTTPException(404 if isinstance(fault, Untrained) else 422, str(fault)) from None
+
+
 def shape_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(_: Request, fault: HTTPException) -> Response:
         return error(
             422 if fault.status_code == 400 else fault.status_code, fault.detail, fault.headers
         )
+
+    @app.exception_handler(Untrained)
+    async def untrained(_: Request, fault: Untrained) -> Response:
+        return error(404, str(fault))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, faults: RequestValidationError) -> Response:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,21 +20,23 @@ from ray.serve.context import _get_global_client
 from prag_ray.errors import UserError
 from prag_ray.runtime import capacity, cluster
 from prag_ray.serve.app import api_key, application
+from prag_ray.serve.door import DRAINING, Door
 from prag_ray.serve.following import Origin
+from prag_ray.serve.recommending import PATIENCE
 
 NAME = "prag"
 
 
 def host_until_stopped(origin: Origin, host: str, port: int) -> None:
-    key = api_key()
-    _check_address(host, port, key, local=not os.environ.get("RAY_ADDRESS"))
-    app = application(origin, key)
+    key, joining = api_key(), bool(os.environ.get("RAY_ADDRESS"))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        suppress(KeyboardInterrupt),
-        tempfile.TemporaryDirectory() as scratch,
-        cluster.logging_to(Path(scratch, "ray.log")),
-    ):
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        scratch, door = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+        if listener := _claim(host, port, key, local=not joining):
+            door = Door(stack.enter_context(listener), scratch, PATIENCE)
+        app = application(origin, key, door.path if door else None)
+        stack.enter_context(cluster.logging_to(scratch / "ray.log"))
+        stack.enter_context(door or nullcontext())
         _say("starting")
         cluster.connect(serving=True)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
@@ -44,42 +46,47 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         if (settings := release.settings).serve.gpus:
             wanted, seconds = settings.serve, settings.compute.wait_seconds
             capacity.enough(wanted.explainers, wanted.gpus, "serve.explainers", seconds)
-        with _deployed(app, host, port) as gateway:
-            _report(gateway, f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        with _deployed(app, host, port, door) as recommender:
+            _report(recommender, f"http://{f'[{host}]' if ':' in host else host}:{port}")
     _say("stopped")
 
 
 @contextmanager
-def _deployed(app: Any, host: str, port: int) -> Iterator[Any]:
-    """Yields the gateway's handle."""
+def _deployed(app: Any, host: str, port: int, door: Door | None) -> Iterator[Any]:
+    """Yields the recommender's handle. Without a door, requests come through Ray's proxy."""
     serve.start(
-        http_options={"host": host, "port": port}, logging_config={"enable_access_log": False}
+        proxy_location="Disabled" if door else None,
+        http_options={"host": host, "port": port},
+        logging_config={"enable_access_log": False},
     )
     _check_proxy(host, port)
     if NAME in serve.status().applications:
         raise UserError(f"The application '{NAME}' already runs on this cluster. Stop it first.")
     try:
         try:
-            gateway = serve.run(app, name=NAME)
+            recommender = serve.run(app, name=NAME)
         except RuntimeError as error:
             if mistakes := re.findall(r"UserError: (.*)", str(error)):
                 raise UserError(mistakes[-1]) from None
             raise
         try:
-            yield gateway
+            yield recommender
         finally:
-            with suppress(RayError, TimeoutError):
-                gateway.drain.remote().result(timeout_s=70)
+            if door:
+                door.drain()
+            else:
+                with suppress(RayError, TimeoutError):
+                    recommender.drain.remote().result(timeout_s=DRAINING + 10)
     finally:
         serve.delete(NAME)
 
 
-def _report(gateway: Any, url: str) -> None:
+def _report(recommender: Any, url: str) -> None:
     """Prints each change of version, for ever."""
     said = ""
     while True:
-        with suppress(RayError):  # the gateway is starting again
-            state, problems = gateway.health.remote().result()
+        with suppress(RayError):  # a replica is starting again
+            state, problems = recommender.health.remote().result()
             text = f"version {state['version']} at {url}" if state else "a replica is starting"
             text += f"; cannot follow the model: {problems[0]}" if problems else ""
             if text != said:
@@ -91,7 +98,8 @@ def _say(text: str) -> None:
     print(f"{'serve':<10} {text}", file=sys.stderr, flush=True)
 
 
-def _check_address(host: str, port: int, key: str | None, local: bool) -> None:
+def _claim(host: str, port: int, key: str | None, local: bool) -> socket.socket | None:
+    """The port, if it is on this machine and the system can lend it to other processes."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not key and not ipaddress.ip_address(address[0]).is_loopback:
@@ -99,7 +107,11 @@ def _check_address(host: str, port: int, key: str | None, local: bool) -> None:
                 f"--host {host}: other machines could reach it. Set PRAG_API_KEY to a long secret."
             )
         if local:
-            socket.create_server(address, family=family).close()
+            listener = socket.create_server(address, family=family, backlog=2048)
+            if hasattr(socket, "send_fds"):
+                return listener
+            listener.close()
+        return None
     except OSError as error:
         raise UserError(
             f"--host {host} --port {port}: {error.strerror}. Choose another address or port."

@@ -1,4 +1,4 @@
-"""A gateway's Prometheus metrics."""
+"""A replica's Prometheus metrics."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,5 +25,6 @@ class Meters:
 
     def explained(self, answers: Sequence[dict[str, Any]], late: int) -> None:
         self._late.inc(late)
-        for answer in answers:
-            self._kinds.labels(answer["kind"], answer["reason"] or "").inc()
+        kinds = [(answer["kind"], answer["reason"] or "") for answer in answers]
+        for kind in set(kinds):
+            self._kinds.labels(*kind).inc(kinds.count(kind))

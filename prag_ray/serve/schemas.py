@@ -28,6 +28,9 @@ Language = Annotated[
     AfterValidator(asked_language),
     Field(description="Only sentences written in it, as in de or pt-BR."),
 ]
+UnknownUsers = Annotated[
+    list[str], Field(description="The users in the request who have no event and no review.")
+]
 
 
 class _Body(BaseModel):
@@ -38,7 +41,9 @@ class Pair(_Body):
     user: Id | None = None
     item: Id
     session: Session = []
-    polarity: Wanted = "positive"
+    polarity: Annotated[
+        Wanted, Field(description="Praise, a complaint, or `auto`: by the predicted rating.")
+    ] = "positive"
     language: Language = None
 
 
@@ -90,10 +95,18 @@ class RecommendBody(_ListBody):
     kind: Literal["next", "together"] = "next"
     exclude_seen: Annotated[bool, Field(description="In the session, or by the user.")] = False
 
+    @property
+    def seen(self) -> list[str]:
+        return [event if isinstance(event, str) else event.item for event in self.session]
+
 
 class RelatedBody(_ListBody):
     items: Annotated[list[Id], Field(max_length=MAX_SESSION, description="A product, or a basket.")]
     kind: Literal["similar", "together"] = "similar"
+
+    @property
+    def seen(self) -> list[str]:
+        return self.items
 
 
 class SummaryBody(_Body):
@@ -107,6 +120,7 @@ class _Answer(BaseModel):
 
 class Explanations(_Answer):
     explanations: list[Explanation]
+    unknown_users: UnknownUsers
 
 
 class Summaries(_Answer):
@@ -115,12 +129,34 @@ class Summaries(_Answer):
 
 
 class Item(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
     item: str
     title: str | None
 
 
 class Items(_Answer):
     items: list[Item]
+    total: int = Field(description="How many match, whatever the limit.")
+
+
+class Catalogue(_Answer):
+    products: int
+    roles: list[str] = Field(description="Its columns among category, brand, price and stock.")
+    categories: list[str] = Field(description="The hundred most common, in alphabetical order.")
+
+
+class Mention(BaseModel):
+    review_id: str
+    start: int
+    end: int
+    quote: str
+    rating: float | None
+
+
+class Mentions(_Answer):
+    mentions: list[Mention] = Field(description="Without those that an editor has ruled out.")
+    reviewers: int = Field(description="How many there are in all: the summary's count.")
 
 
 class Because(BaseModel):
@@ -129,8 +165,6 @@ class Because(BaseModel):
 
 
 class Recommendation(Item):
-    model_config = ConfigDict(extra="allow")
-
     score: float
     because: Because
     explanation: Explanation | None = None
@@ -139,13 +173,16 @@ class Recommendation(Item):
 class Recommendations(_Answer):
     items: list[Recommendation]
     unknown: list[str] = Field(description="The ids in the request that no product has.")
+    unknown_users: UnknownUsers
     request_id: str
 
 
 class Review(_Answer):
     review_id: str
     item: str
+    title: str | None = Field(description="The item's.")
     rating: float | None
+    scale: tuple[float, float] | None = Field(description="The lowest and the highest rating.")
     text: str
 
 

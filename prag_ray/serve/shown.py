@@ -9,7 +9,7 @@ from typing import Any
 
 
 class Shown:
-    """Each gateway has its own file for each day. A failure to write costs no answer."""
+    """Each replica has its own file for each day. A failure to write costs no answer."""
 
     def __init__(self, folder: str) -> None:
         self._folder, self._name = Path(folder) if folder else None, uuid.uuid4().hex[:8]

@@ -232,6 +232,8 @@ def test_the_service_of_a_registered_version(do, cluster):
         assert all(f"prag_{name}" in ask("/metrics") for name in (*meters, "model"))
         assert "<html" in ask("/") and "<html" in ask("/docs")
         assert service.ask("/v1/items", Authorization="")[1]["error"]["status"] == 401
+        late = service.ask("/v1/recommend", body, **{"X-Request-Timeout-Seconds": "0.0001"})
+        assert (late[0], late[1]["error"]["status"]) == (408, 408)  # from Ray's proxy, in our shape
     assert service.process.returncode == 0
     serve.shutdown()  # or the cluster would keep that port
 

@@ -15,7 +15,7 @@ from ray.serve._private.application_state import override_deployment_info
 from ray.serve._private.build_app import build_app
 from ray.serve._private.config import ReplicaConfig
 from ray.serve._private.deployment_info import DeploymentInfo
-from ray.serve.schema import ServeDeploySchema
+from ray.serve.schema import DeploymentSchema, ServeDeploySchema
 
 from prag_ray.runtime.environment import ONE_LOOP, shared
 from prag_ray.serve.app import Arguments, build
@@ -116,9 +116,11 @@ def test_a_serve_file_keeps_the_explainers_gpu_and_the_environment(tmp_path, mon
     [config] = ServeDeploySchema.model_validate(read("configs/serve.yaml")).applications
     config.args["model"] = str(tmp_path / "ws")
     config.args["settings"]["serve.gpus"] = 0.5
+    config.deployments.append(DeploymentSchema(name="gateway", num_replicas=2))  # as in old files
     actors = deployed(config)
+    assert actors.pop("gateway")["num_cpus"] == 0
     held = {name: (actor["num_cpus"], actor["num_gpus"]) for name, actor in actors.items()}
-    assert held == {"gateway": (1, 0), "recommender": (1, 0), "explainer": (2, 0.5)}
+    assert held == {"recommender": (1, 0), "explainer": (2, 0.5)}
     for actor in actors.values():
         assert actor["runtime_env"]["env_vars"].items() >= (shared() | ONE_LOOP).items()
 

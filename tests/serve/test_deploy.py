@@ -1,4 +1,4 @@
-"""The Serve config file, deployed as the manual says on a cluster of two nodes."""
+"""The Serve config file, with the `gateway` of older ones, deployed on a cluster of two nodes."""
 
 import json
 import subprocess
@@ -20,6 +20,7 @@ CONFIG = Path(__file__).parents[2] / "configs/serve.yaml"
 def test_the_config_file_serves_with_its_replicas_and_a_key(shop, until, tmp_path):
     config, port = yaml.safe_load(CONFIG.read_text()), loopback.free_port()
     config["applications"][0]["args"]["model"] = str(shop)
+    config["applications"][0]["deployments"].append({"name": "gateway", "num_replicas": 2})
     # The nodes share one address, so only one of them can have a proxy.
     config |= {"http_options": {"host": "127.0.0.1", "port": port}, "proxy_location": "HeadOnly"}
     (file := tmp_path / "serve.yaml").write_text(yaml.safe_dump(config))
@@ -47,8 +48,10 @@ def test_the_config_file_serves_with_its_replicas_and_a_key(shop, until, tmp_pat
         serve("deploy", file)
         status = until(settled)
         assert status["status"] == "RUNNING", status
-        running = {n: d["replica_states"]["RUNNING"] for n, d in status["deployments"].items()}
-        assert running == {"gateway": 2, "recommender": 2, "explainer": 1}
+        running = {
+            n: d["replica_states"].get("RUNNING", 0) for n, d in status["deployments"].items()
+        }
+        assert running == {"gateway": 0, "recommender": 2, "explainer": 1}
 
         found, expected = recommend("secret"), prag_ray.load(shop).recommend(["alder-tent"], k=3)
         assert [row["item"] for row in found] == [row["item"] for row in expected]

@@ -1,6 +1,7 @@
 """Decisions and languages over HTTP."""
 
 import shutil
+from urllib.parse import urlencode
 
 import pandas as pd
 
@@ -19,7 +20,8 @@ def test_a_hidden_sentence_leaves_every_route_of_a_running_service(service, serv
             ]
         return {answer["text"] for answer in answers} - {None}
 
-    before = said()
+    before, row = said(), service.ask("/v1/summary", {"items": [ITEM]})[1]["summaries"][0]
+    asked = {name: row[name] for name in ("item", "topic", "polarity")}
     prag_ray.moderate(served, to=tmp_path / "all.csv", item=ITEM)
     sheet = pd.read_csv(tmp_path / "all.csv", dtype=str)
     assert before <= set(sheet.text)
@@ -29,6 +31,9 @@ def test_a_hidden_sentence_leaves_every_route_of_a_running_service(service, serv
     try:
         prag_ray.moderate(served, apply=tmp_path / "hide.csv")
         assert (after := said()) and before.isdisjoint(after)
+        behind = service.ask(f"/v1/mentions?{urlencode(asked)}&limit=100")[1]
+        assert behind["reviewers"] == row["reviewers"] > len(behind["mentions"])
+        assert row["citations"][0]["quote"] not in {m["quote"] for m in behind["mentions"]}
     finally:
         shutil.rmtree(served / "decisions")
     assert said() == before

@@ -1,5 +1,5 @@
-import json
 import os
+import selectors
 import shutil
 import socket
 import threading
@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
-import ray
 import yaml
 
 from prag_ray import UserError
@@ -29,7 +29,10 @@ def load(service):
 
     def client():
         while not done.wait(0.02):
-            statuses[service.ask("/v1/recommend", ASKED)[0]] += 1
+            try:
+                statuses[service.ask("/v1/recommend", ASKED)[0]] += 1
+            except ConnectionResetError:
+                statuses["lost"] += 1
 
     with ThreadPoolExecutor() as pool:
         running = pool.submit(client)
@@ -40,23 +43,19 @@ def load(service):
         running.result()
 
 
-def kill(deployment):
-    actors = ray.util.list_named_actors(all_namespaces=True)
-    [actor] = [a for a in actors if f"#{deployment}#" in a["name"]]
-    ray.kill(ray.get_actor(**actor))
-
-
-def complaints(snapshot, deadline_ms):
-    """Pairs whose points the batch job has hardly worded."""
-    pairs = [{"item": snapshot.corpus.items[n], "polarity": "negative"} for n in range(12)]
-    return {"pairs": pairs, "deadline_ms": deadline_ms}
+def begun(service, length):
+    """A request for a list, without its body."""
+    client = socket.create_connection(("127.0.0.1", service.port), 60)
+    client.sendall(
+        b"POST /v1/recommend HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
+        b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n" % length
+    )
+    return client
 
 
 def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(
-    service, served, snapshot, commit, tmp_path
+    service, snapshot, unworded
 ):
-    wordings = shutil.move(served / "stages/wordings", tmp_path)
-    commit("--set", "explain.candidates=31")
     body = {"pairs": [{"item": snapshot.corpus.items[n]} for n in range(12)]}
 
     def ask(deadline_ms):
@@ -67,9 +66,13 @@ def test_a_missed_deadline_gives_a_quotation_and_the_wording_comes_later(
     assert all(a["text"] == readable(a["citations"][0]["quote"]) for a in quoted)
     assert {a["kind"] for a in quoted} == {"quoted"}
     worded = ask(60_000)
-    assert ask(0) == worded
+    [explainer] = service.replicas("explainer")
+    explainer.suspend()  # what it has worded once, it is not asked for again
+    try:
+        assert ask(0) == worded
+    finally:
+        explainer.resume()
     assert "generated" in {answer["kind"] for answer in worded}
-    shutil.move(wordings, served / "stages")
 
 
 def test_a_new_commit_is_followed_and_no_request_is_dropped(service, commit, tmp_path):
@@ -93,40 +96,65 @@ def test_work_that_misses_a_cleared_shard_waits_for_the_new_model(copy, prag, tm
     assert items["title"].drop_null().to_pylist() == ["Renamed"]
 
 
-def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, snapshot, until):
-    body = json.dumps(complaints(snapshot, 60_000))
-    request = (
-        "POST /v1/explain HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
-    ).encode()
-    clients = [socket.create_connection(("127.0.0.1", service.port), 60) for _ in range(40)]
-    for client in clients:
-        client.sendall(request)
-    assert any(b" 429 " in client.recv(4096) for client in reversed(clients))  # in no set order
-    assert service.ask("/v1/recommend", ASKED)[0] == 200
-    for client in clients:
-        client.close()
-    until(lambda: 'prag_waiting{deployment="explainer"} 0.0' in service.ask("/metrics")[1])
-    assert service.ask("/v1/explain", complaints(snapshot, 60_000))[0] == 200
+def test_a_full_queue_refuses_and_clients_that_hang_up_wedge_nothing(service, full_queue):
+    with full_queue() as clients, selectors.DefaultSelector() as waiting:
+        for client in clients:
+            waiting.register(client, selectors.EVENT_READ)
+        assert all(b" 429 " in key.fileobj.recv(4096) for key, _ in waiting.select(60))
+        status, answer = service.ask("/v1/recommend", ASKED)
+        reasons = {row["explanation"]["reason"] for row in answer["items"]}
+        assert (status, reasons - {"unknown item"}) == (200, {"explainer unavailable"})
+    assert service.ask("/v1/explain", {"pairs": [{"item": "alder-tent"}]})[0] == 200
 
 
-def test_an_error_from_rays_proxy_has_the_same_shape(service):
-    status, answer = service.ask("/v1/recommend", ASKED, **{"X-Request-Timeout-Seconds": "0.0001"})
-    assert (status, answer["error"]["status"]) == (408, 408)
+def test_a_burst_of_lists_is_refused_past_the_queue(service):
+    """Lists are made on the event loop, where a burst could wait unseen."""
+    body = b'{"session": ["alder-tent"]}'
+    with ExitStack() as stack:
+        clients = [stack.enter_context(begun(service, len(body))) for _ in range(40)]
+        [recommender] = service.replicas("recommender")
+        assert service.ask("/v1/items")[0] == 200
+        recommender.suspend()
+        for client in clients:
+            client.sendall(body)
+        recommender.resume()
+        statuses = Counter(client.recv(4096).split()[1] for client in clients)
+    assert (set(statuses), statuses[b"200"] >= 8) == ({b"200", b"429"}, True)
 
 
 def test_replicas_that_are_killed_under_load_come_back(service, until):
-    def reason(**changes):
-        answer = service.ask("/v1/recommend", ASKED | changes)[1]
+    def reason():
+        answer = service.ask("/v1/recommend", ASKED | {"deadline_ms": 60_000})[1]
         return answer["items"][0]["explanation"]["reason"]
 
+    def kill(deployment):
+        [replica] = service.replicas(deployment)
+        replica.kill()
+        until(lambda: replica not in service.replicas(deployment))
+
+    assert reason() is None
     with load(service) as statuses:
         kill("explainer")
-        until(lambda: reason() == "explainer unavailable")
-        until(lambda: reason() is None)
-        kill("recommender")
-        assert reason(deadline_ms=60_000) is None  # the wait for a replica counts against it
+        until(lambda: service.ask("/healthz")[1]["explainer"] == "down")
+        assert reason() is None  # a known sentence needs no explainer
     assert set(statuses) == {200}
+    with load(service) as statuses:
+        kill("recommender")
+        assert reason() is None
+    assert statuses.pop("lost", 0) <= 1  # the request that it had in hand
+    assert set(statuses) <= {200}
+    until(lambda: service.ask("/healthz")[1].get("explainer") == "ready")
+
+
+def test_nothing_listens_beyond_loopback(service):
+    family = psutil.Process(service.process.pid)
+    hosts = {
+        found.laddr.ip.removeprefix("::ffff:")
+        for process in (family, *family.children(recursive=True))
+        for found in process.net_connections("tcp")
+        if found.status == psutil.CONN_LISTEN
+    }
+    assert hosts and hosts <= {"127.0.0.1", "::1"}
 
 
 def test_a_registered_model_opens_whole_and_its_alias_is_followed(
@@ -186,19 +214,15 @@ def test_the_config_file_names_the_deployments_and_needs_a_key(shop, monkeypatch
         build(arguments)
     monkeypatch.setenv("PRAG_API_KEY", "secret")
     built = build_app(build(arguments), name=config.name)
-    assert {d.name for d in config.deployments} == {d.name for d in built.deployments}
+    named = {d.name for d in config.deployments}
+    assert named | {"gateway"} == {d.name for d in built.deployments}
 
 
 def test_uploads_that_stall_hold_up_nobody(service):
-    start = (
-        b"POST /v1/recommend HTTP/1.1\r\nHost: here\r\nAuthorization: Bearer secret\r\n"
-        b"Content-Type: application/json\r\nContent-Length: 15\r\n\r\n{"
-    )
     with ExitStack() as stack:
-        address = ("127.0.0.1", service.port)
-        clients = [stack.enter_context(socket.create_connection(address, 60)) for _ in range(250)]
+        clients = [stack.enter_context(begun(service, 15)) for _ in range(250)]
         for client in clients:
-            client.sendall(start)
+            client.sendall(b"{")
         assert {service.ask("/v1/recommend", {"session": []})[0] for _ in range(20)} == {200}
         clients[0].sendall(b'"session": []}')
         assert b" 200 " in clients[0].recv(4096)

@@ -1,47 +1,11 @@
 import asyncio
-from collections import Counter
 
 from starlette.responses import Response
 
 from prag_ray.serve import uploads
 from prag_ray.serve.guard import Guard, Traffic
 from prag_ray.serve.meters import Meters
-from prag_ray.serve.proxy import Valve, middleware
-
-
-def test_the_valve_learns_the_services_room_for_each_route_and_opens_again():
-    seen, room = Counter(), 10
-
-    async def service(scope, receive, send):
-        seen["reached"] += 1
-        if refused := seen["open"] >= room:
-            await asyncio.sleep(0)
-        else:
-            seen["open"] += 1
-            await asyncio.sleep(0.01)
-            seen["open"] -= 1
-        await Response(status_code=429 if refused else 200)(scope, receive, send)
-
-    valve = Valve(service)
-
-    def burst(size, path="/v1/recommend"):
-        async def send(message):
-            seen[message.get("status")] += 1
-
-        async def ask():
-            await asyncio.gather(
-                *(valve({"type": "http", "path": path}, None, send) for _ in range(size))
-            )
-
-        seen.clear()
-        asyncio.run(ask())
-        return seen["reached"], seen[200], seen[429]
-
-    assert burst(50) == (50, 10, 40)
-    assert burst(50) == (11, 10, 40)
-    assert burst(50, "/v1/explain") == (50, 10, 40)
-    room = 100
-    assert [burst(50) for _ in range(20)][-1] == (50, 50, 0)
+from prag_ray.serve.proxy import middleware
 
 
 def test_without_the_proxy_a_stalled_upload_holds_no_place_and_times_out(monkeypatch):

@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from urllib.parse import urlencode
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 import prag_ray
-from prag_ray.serve.replicas import apart
+from prag_ray.serve.batches import apart
 from prag_ray.serve.schemas import MAX_BODY
 
 SESSION = ["alder-tent", "no such item", "alder-bag"]
@@ -44,7 +46,8 @@ def test_a_citation_opens_in_its_review_and_a_test_review_does_not(service, shop
     cited = answer["citations"][0]
     review = service.ask(f"/v1/reviews/{cited['review_id']}")[1]
     assert review["text"][cited["start"] : cited["end"]] == cited["quote"]
-    assert set(review) == {"review_id", "item", "rating", "text", "version"}
+    assert set(review) == {"review_id", "item", "title", "rating", "scale", "text", "version"}
+    assert (review["title"], review["scale"]) == ("Alder tent", [1, 5])
     held_out = pq.read_table(shop / "reviews", filters=[("split", "=", "test")])["review_id"][0]
     assert service.ask(f"/v1/reviews/{held_out}")[0] == 404
 
@@ -55,6 +58,56 @@ def test_a_citation_opens_in_its_review_and_a_test_review_does_not(service, shop
 )
 def test_search_takes_words_as_text(service, query, items):
     assert [found["item"] for found in service.ask(f"/v1/items?q={query}")[1]["items"]] == items
+
+
+def test_search_finds_plurals_and_categories_and_counts_what_it_leaves_out(service, shop):
+    items = pd.read_parquet(shop / "items")
+    tents = items[items.category.str.contains("Tents")]
+    found = service.ask("/v1/items?q=tents&limit=2&fields=price")[1]
+    assert (len(found["items"]), found["total"]) == (2, len(tents))
+    assert all(row["price"] == tents.set_index("item").price[row["item"]] for row in found["items"])
+    cheap = service.ask(f"/v1/items?q=tents&where=price%3C%3D{tents.price.min()}")[1]["items"]
+    assert [row["item"] for row in cheap] == [*tents.item[tents.price == tents.price.min()]]
+    assert service.ask("/v1/catalogue")[1]["categories"] == sorted(set(items.category))
+    assert service.ask("/v1/items?fields=colour")[0] == 422
+
+
+def test_each_count_has_as_many_reviewers_behind_it(service, served):
+    authors = pd.read_parquet(served / "reviews").set_index("review_id")
+    for row in service.ask("/v1/summary", {"items": ["alder-tent"]})[1]["summaries"]:
+        asked = urlencode({name: row[name] for name in ("item", "topic", "polarity")})
+        found = service.ask(f"/v1/mentions?{asked}&limit=100")[1]
+        users = {authors.user[m["review_id"]] for m in found["mentions"]}
+        assert found["reviewers"] == len(found["mentions"]) == len(users) == row["reviewers"]
+        for m in found["mentions"]:
+            assert authors.text[m["review_id"]][m["start"] : m["end"]] == m["quote"]
+        later = service.ask(f"/v1/mentions?{asked}&offset=1&limit=1")[1]["mentions"]
+        assert later == found["mentions"][1:2]
+
+
+def test_the_examples_of_the_api_page_get_real_answers_and_counts_are_described(service):
+    schema = service.ask("/openapi.json")[1]
+    answers = {
+        path: service.ask(
+            path, ways["post"]["requestBody"]["content"]["application/json"]["example"]
+        )
+        for path, ways in schema["paths"].items()
+        if "post" in ways
+    }
+    assert [(status, answer.get("unknown", [])) for status, answer in answers.values()] == [
+        (200, [])
+    ] * 4
+    assert answers["/v1/explain"][1]["explanations"][0]["text"]
+    for name in ("Explanation", "Summary"):
+        fields = schema["components"]["schemas"][name]["properties"]
+        assert all(fields[field]["description"] for field in ("support", "reviews", "polarity"))
+
+
+def test_users_that_are_not_known_are_named(service):
+    pairs = [{"item": "alder-tent", "user": user} for user in ("shopper-001", "shoper", None)]
+    assert service.ask("/v1/explain", {"pairs": pairs})[1]["unknown_users"] == ["shoper"]
+    for user, unknown in (("shopper-001", []), ("shoper", ["shoper"])):
+        assert service.ask("/v1/recommend", {"user": user})[1]["unknown_users"] == unknown
 
 
 @pytest.mark.parametrize(

@@ -1,111 +1,99 @@
-// Titles and reviews only ever become text nodes.
-const $ = (id) => document.getElementById(id);
-const session = [];
-const latest = {};
+// Starts the page, and draws it anew whenever the visit changes.
+import { call } from "./api.js";
+import { $, button, element } from "./dom.js";
+import { panel } from "./panel.js";
+import { link, lookUp, name, shop } from "./products.js";
+import { home, product, results } from "./views.js";
+import { address, go, visit, without } from "./visit.js";
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
+const TYPING = 250; // milliseconds of quiet before a search
+let [drawing, place, typing] = [new AbortController(), null, null];
+
+function chips(id, signal) {
+  const items = visit()[id];
+  const remove = (item) => () => {
+    go({ [id]: without(items, item) });
+    $(`${id}-heading`).focus({ preventScroll: true });
+  };
+  $(id).replaceChildren(...items.map((item) => {
+    const [text, cross] = [link({ item }), button("×", remove(item), { ariaLabel: `Remove ${item}` })];
+    const named = (found) => {
+      text.textContent = found ? name(found) : `${item} (no such product)`;
+      cross.ariaLabel = `Remove ${text.textContent}`;
+    };
+    lookUp(item, signal).then(named, () => {}); // its id stands
+    return element("li", {}, text, cross);
+  }));
 }
 
-// The answer, or null if it failed or a later call of the same kind has been made.
-async function call(kind, path, body) {
-  const turn = (latest[kind] = Symbol());
-  try {
-    const headers = { "Content-Type": "application/json" };
-    if ($("key").value) headers.Authorization = `Bearer ${$("key").value}`;
-    const response = await fetch(path, { headers, method: body ? "POST" : "GET", body: JSON.stringify(body) });
-    const answer = await response.json();
-    if (latest[kind] !== turn) return null;
-    if (response.status === 401) {
-      $("key-field").hidden = false;
-      throw new Error("Enter the service's API key.");
-    }
-    if (!response.ok) throw new Error(answer.error.message);
-    $("problem").hidden = true;
-    $("version").textContent = answer.version;
-    return answer;
-  } catch (error) {
-    Object.assign($("problem"), { hidden: false, textContent: error.message });
-    return null;
-  }
+async function checkShopper(user, signal) {
+  $("stranger").hidden = true;
+  if (!user) return;
+  const asked = shop.recommends ? ["v1/recommend", { user, k: 1 }] : ["v1/explain", { pairs: [{ user, item: "" }] }];
+  const { unknown_users } = await call(...asked, signal);
+  const textContent = `No shopper has the id “${user}”, so this is what anyone would see.`;
+  Object.assign($("stranger"), { hidden: !unknown_users.length, textContent });
 }
 
-const button = (className, text, onclick) => element("button", { className, onclick }, text);
-const name = (item) => item.title ?? item.item;
+function draw() {
+  drawing.abort();
+  const { signal } = (drawing = new AbortController());
+  const now = visit();
+  const focused = document.activeElement;
+  for (const id of ["user", "category", "price"]) $(id).value = now[id];
+  if (focused !== $("query") || $("query").value.trim() !== now.q) $("query").value = now.q;
+  $("stock").checked = Boolean(now.stock);
+  $("home").href = address({ item: "", q: "" });
+  $("dialog").close();
+  chips("seen", signal);
+  chips("basket", signal);
+  checkShopper(now.user, signal).catch(() => {}); // the lists show what went wrong
 
-function pick(item) {
-  session.push(item);
-  update();
+  const moved = place !== null && place !== `${now.q}\n${now.item}`;
+  place = `${now.q}\n${now.item}`;
+  $("view").style.minHeight = moved ? "" : `${$("view").offsetHeight}px`; // so that nothing jumps
+  $("view").replaceChildren(...(now.q ? results : now.item ? product : home)(signal).filter(Boolean));
+  if (moved) scrollTo(0, 0);
+  if (moved && focused !== $("query")) $("view").querySelector("h1").focus({ preventScroll: true });
+  else if (focused.id === "buy") setTimeout(() => $("buy")?.focus({ preventScroll: true }));
 }
 
-async function search() {
-  const answer = await call("search", `v1/items?limit=12&q=${encodeURIComponent($("query").value)}`);
-  if (!answer) return;
-  const rows = answer.items.map((item) => element("li", {}, button("", name(item), () => pick(item))));
-  $("found").replaceChildren(...(rows.length ? rows : [element("li", { className: "note" }, "No such item.")]));
+function search() {
+  clearTimeout(typing);
+  go({ q: $("query").value.trim(), item: "" }, { replace: Boolean(visit().q) });
 }
 
-// Without a recommender, the picked items themselves are explained.
-async function list(recommends, deadline_ms) {
-  const [user, items] = [$("user").value.trim() || null, session.map(({ item }) => item)];
-  if (recommends) {
-    const body = { session: items, exclude: items, user, k: 8, explain: true, deadline_ms };
-    return (await call("next", "v1/recommend", body))?.items;
-  }
-  const picked = [...session].reverse();
-  const pairs = picked.map(({ item }) => ({ item, user, session: items }));
-  const answer = await call("next", "v1/explain", { pairs, deadline_ms });
-  return answer?.explanations.map((explanation, i) => ({ ...picked[i], explanation }));
+function listen() {
+  addEventListener("hashchange", draw);
+  $("query").oninput = () => (clearTimeout(typing), (typing = setTimeout(search, TYPING)));
+  $("search").onsubmit = () => (search(), $("view").querySelector("h1").focus());
+  $("shopper").onsubmit = $("user").onchange = () => go({ user: $("user").value.trim() });
+  $("category").onchange = () => go({ category: $("category").value });
+  $("price").onchange = () => go({ price: $("price").value });
+  $("stock").onchange = () => go({ stock: $("stock").checked ? "yes" : "" });
 }
 
-async function update() {
-  const drop = (i) => () => (session.splice(i, 1), update());
-  $("session").replaceChildren(...session.map((item, i) => element("li", {}, button("", name(item), drop(i)))));
-  const health = await call("health", "healthz");
-  if (!health) return;
-  const recommends = health.recommender !== "absent";
-  $("heading").textContent = recommends ? "Next" : "Why";
-  $("next").ariaBusy = "true";
-  for (const deadline of [200, 20000]) { // quotations at once, then the reader's wordings
-    const items = await list(recommends, deadline);
-    if (!items) return;
-    $("next").replaceChildren(...items.map((item) => row(item, health.explainer !== "absent")));
-  }
-  $("next").ariaBusy = "false";
+async function start() {
+  const health = await call("healthz");
+  const { roles, categories } = await call("v1/catalogue");
+  Object.assign(shop, { roles, recommends: health.recommender !== "absent", explains: health.explainer !== "absent" });
+  $("category").replaceChildren(new Option("Any", ""), ...categories.map((category) => new Option(category)));
+  const shown = ["category", "price", "stock"].filter((role) => !($(`${role}-field`).hidden = !roles.includes(role)));
+  $("filters").hidden = !shown.length;
+  $("basket").parentNode.hidden = !shop.recommends;
+  listen();
+  const typed = $("query").value.trim(); // while the service was starting
+  if (typed && typed !== visit().q) search();
+  else draw();
 }
 
-function row(item, explains) {
-  const { kind, text, reason, support, reviews, citations, topic, reviewers, opposed } = item.explanation;
-  const node = element("li", {}, button("title", name(item), () => pick(item)));
-  if (kind !== "none") {
-    node.append(
-      element("p", { className: "why" }, kind === "quoted" ? `“${text}”` : text),
-      element("p", { className: "note" }, `${support} of ${reviews} reviews`),
-      ...(topic ? [element("p", { className: "note" }, `On ${topic}: ${reviewers} for, ${opposed} against`)] : []),
-      ...citations.map((citation) => button("citation", citation.quote, () => open(citation))),
-    );
-  } else if (explains) {
-    node.append(element("p", { className: "note" }, `No explanation: ${reason}.`));
-  }
-  return node;
-}
-
-async function open({ review_id, start, end }) {
-  const review = await call("review", `v1/reviews/${encodeURIComponent(review_id)}`);
-  if (!review) return;
-  const characters = [...review.text]; // offsets count code points
-  const slice = (from, to) => characters.slice(from, to).join("");
-  const mark = element("mark", {}, slice(start, end));
-  $("review-about").textContent = `Review ${review_id}${review.rating === null ? "" : `, rated ${review.rating}`}`;
-  $("review-text").replaceChildren(slice(0, start), mark, slice(end));
-  $("review").showModal();
-  mark.scrollIntoView({ block: "center" });
-}
-
-$("query").oninput = search;
-$("user").onchange = update;
-$("key").onchange = () => (search(), update());
-search();
-update();
+addEventListener("submit", (event) => event.target.method === "dialog" || event.preventDefault());
+// The second click of a double click would land on whatever has taken the first one's place.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("a, button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
+const narrow = matchMedia("(max-width: 50rem)");
+(narrow.onchange = () => ($("side").open = !narrow.matches))();
+$("view").append(panel(start));

@@ -1,27 +1,11 @@
-"""What the replicas of the recommender and of the explainer have in common."""
+"""Keeps a bad request from failing the others of its batch."""
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
-
-from prag_ray.serve.following import Follower
+from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-BATCH = 16  # requests
-
-
-class Status(NamedTuple):
-    version: str
-    problem: str | None
-
-
-class Replica:
-    follower: Follower[Any]
-
-    async def status(self) -> Status:
-        return Status(self.follower.loaded.version, self.follower.problem)
 
 
 def apart(work: Callable[[Sequence[T]], Sequence[R]], batch: Sequence[T]) -> list[R | Exception]:
