@@ -70,7 +70,7 @@ def test_mixed_sentences_count_on_both_sides_and_so_does_praise_in_a_bad_review(
 
 def test_other_products_the_seller_and_spam_are_left_out_with_a_reason(read):
     found = read(
-        "The battery lasts all week. My old one died after a day.",
+        "The battery lasts for ages. My old one died after a day.",
         "The sound is rich and clear. The parcel arrived two weeks late.",
         "It is easy to set up. Their customer service was rude.",
         "The bass is great, see example.com.",

@@ -42,4 +42,11 @@ def test_a_shortlist_made_near_a_vector_gives_its_own_keywords(snapshot, monkeyp
     estimator = KeywordEstimator(snapshot.folder("keywords"), snapshot.settings.keywords, 384)
     among = [estimator.shortlist(vector[None]) for vector in vectors]
     assert {len(words) for words in among} == {20}
-    assert estimator.estimate(vectors, among) == estimator.estimate(vectors)
+
+    def logits(found):  # words that only occur together tie, in either order
+        weights, biases = estimator._table
+        numbers = [[estimator.vocabulary.words.index(word) for word in words] for words in found]
+        return np.take_along_axis(vectors @ weights.T + biases, np.array(numbers), 1)
+
+    shortlisted, whole = estimator.estimate(vectors, among), estimator.estimate(vectors)
+    assert logits(shortlisted) == pytest.approx(logits(whole), abs=1e-4)
