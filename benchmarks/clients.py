@@ -29,7 +29,10 @@ async def ask(port: int, idle: list[Connection], sent: bytes) -> tuple[int, floa
         head = await reader.readuntil(b"\r\n\r\n")
         await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
         status = int(head[9:12])
-        idle.append((reader, writer))
+        if b"connection: close" in head.lower():
+            writer.close()
+        else:
+            idle.append((reader, writer))
     except (OSError, asyncio.IncompleteReadError):
         status = LOST
     return status, 1000 * (time.perf_counter() - started)

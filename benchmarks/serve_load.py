@@ -1,7 +1,8 @@
 """The service under load: python benchmarks/serve_load.py speed|sentences|overload DIR [DIR …]
 
-Sessions come from the first workspace's log. `speed` sets each workspace's service beside two empty
-ones and, for one of format 1, beside the released commit's. `sentences` times ten explanations.
+Sessions come from the first workspace's log. `speed` sets each workspace's service beside the
+released commit's on the first, which must be of format 1, and then the last beside two empty ones.
+`sentences` times ten explanations.
 `overload` gives a minute at five times the capacity, and then kills each replica under load.
 """
 
@@ -12,7 +13,6 @@ import os
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack
 from pathlib import Path
 
 import duckdb
@@ -59,22 +59,29 @@ def measure(asked: Asked) -> dict[str, tuple[float, float]]:
 
 
 def speed(folders: list[str], sessions: list[list[str]]) -> None:
+    """An idle Ray takes a sixth of a core, so only the services being compared are running."""
     empty, requests = [str(Path(__file__).with_name("empty_service.py"))], plain(sessions)
-    with ExitStack() as stack:
-        services = {}
-        for folder in folders:
-            number = json.loads(Path(folder, "manifest.json").read_text())["format"]
-            trees = {RELEASE: tree_of(RELEASE)} if number == 1 else {}
-            for name, tree in (trees | {"this tree": ROOT}).items():
-                service = Service([folder], os.environ | {"PYTHONPATH": str(tree)}, folder=tree)
-                services[f"{name}, format {number}"] = stack.enter_context(service)
-        for kind in ("serve", "uvicorn"):
-            services[f"empty {kind}"] = stack.enter_context(Service([kind], os.environ, empty))
-        figures = measure({name: (service, requests) for name, service in services.items()})
-    for name, other in itertools.permutations(figures, 2):
-        if name.startswith("this") and not other.startswith("this"):
+
+    def of(tree: Path, *arguments: str) -> Service:
+        return Service(arguments, os.environ | {"PYTHONPATH": str(tree)}, folder=tree)
+
+    def compare(name: str, ours: Service, others: dict[str, Service]) -> None:
+        figures = measure({n: (s, requests) for n, s in ({name: ours} | others).items()})
+        for other in others:
             median, rate = np.divide(figures[name], figures[other])
-            print(f"{name} ÷ {other}: median {median:.2f}, rate {rate:.2f}")
+            print(f"{name} ÷ {other}: median {median:.2f}, rate {rate:.2f}\n", flush=True)
+
+    with of(tree_of(RELEASE), folders[0]) as released:
+        for folder, replicas in itertools.product(folders, (1, 2)):
+            number = json.loads(Path(folder, "manifest.json").read_text())["format"]
+            with of(ROOT, folder, f"--set=serve.recommenders={replicas}") as ours:
+                compare(f"format {number}, {replicas} replicas", ours, {RELEASE: released})
+    with (
+        of(ROOT, folders[-1]) as ours,
+        Service(["serve"], os.environ, empty) as serve,
+        Service(["uvicorn"], os.environ, empty) as uvicorn,
+    ):
+        compare("this tree", ours, {"empty Serve": serve, "empty uvicorn": uvicorn})
 
 
 def sentences(folders: list[str], sessions: list[list[str]]) -> None:

@@ -6,6 +6,7 @@ save the same hop, but listens on every address.
 """
 
 import asyncio
+import itertools
 import socket
 import socketserver
 import threading
@@ -16,13 +17,14 @@ from typing import Self
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from prag_ray.serve.guard import AGAIN, Traffic, error
 from prag_ray.serve.schemas import MAX_DEADLINE_MS
 from prag_ray.serve.shop import add_page
 
 DRAINING = MAX_DEADLINE_MS / 1000
+SHED = 16  # a crowded replica closes the connection after one in so many answers
 
 
 class Door:
@@ -105,6 +107,25 @@ async def answer_at(door: str, app: ASGIApp, traffic: Traffic) -> None:
         await traffic.drain(DRAINING)
         server.should_exit = True
         await serving
+
+
+def shedding(app: ASGIApp, traffic: Traffic) -> ASGIApp:
+    """One replica can take all of a client's pool of connections, and leave the others idle.
+
+    So a crowded one sends some back to the door, where the least busy is the first to take them.
+    """
+    crowded = itertools.count(1)
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        async def closing(message: Message) -> None:
+            starts = message["type"] == "http.response.start"
+            if starts and traffic.open.total() > 1 and not next(crowded) % SHED:
+                message = {**message, "headers": [*message["headers"], (b"connection", b"close")]}
+            await send(message)
+
+        await app(scope, receive, closing)
+
+    return answer
 
 
 def _server(app: ASGIApp) -> uvicorn.Server:

@@ -35,7 +35,7 @@ class Recommending:
         self.key, self.meters, self.traffic = key, Meters(), Traffic(config.queue)
         self.follower = Follower(origin, ("explainer", "recommender"), Stock, catalogue=True)
         self.backend, self._warm, self._shown = Backend(explainer), False, Shown(config.log)
-        self._turn = asyncio.Lock()
+        self.replicas, self._turn = config.recommenders, asyncio.Lock()
         self._memory = ThreadPoolExecutor(1)  # for what has to read files
 
     @property

@@ -15,7 +15,7 @@ from ray.serve.handle import DeploymentHandle
 
 from prag_ray.evidence.citation import Polarity
 from prag_ray.serve import schemas
-from prag_ray.serve.door import DRAINING, answer_at
+from prag_ray.serve.door import DRAINING, answer_at, shedding
 from prag_ray.serve.following import Origin
 from prag_ray.serve.guard import Guard, shape_errors
 from prag_ray.serve.loopback import stay_on_loopback
@@ -44,7 +44,8 @@ class Ingress(Recommending):
         super().__init__(origin, key, explainer)
         self._app = routes(self)
         if door:
-            self._answering = asyncio.create_task(answer_at(door, self._app, self.traffic))
+            app = shedding(self._app, self.traffic) if self.replicas > 1 else self._app
+            self._answering = asyncio.create_task(answer_at(door, app, self.traffic))
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return self._app

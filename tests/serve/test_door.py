@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from starlette.responses import JSONResponse
 
-from prag_ray.serve.door import Door, answer_at
+from prag_ray.serve.door import SHED, Door, answer_at, shedding
 from prag_ray.serve.guard import Guard, Traffic
 from prag_ray.serve.meters import Meters
 
@@ -51,3 +51,29 @@ def test_it_answers_while_no_replica_does_and_waits_for_their_last_requests(unti
         assert (ask()[1]["error"]["message"], drained.done()) == ("The service is stopping.", False)
         go_on.set()
         assert (slow.result(), drained.result()) == ((200, "done"), None)
+
+
+def test_only_a_crowded_replica_sends_connections_back(until):
+    listener, traffic = socket.create_server(("127.0.0.1", 0)), Traffic(4)
+    client = HTTPConnection(*listener.getsockname(), timeout=60)
+
+    def closed():
+        client.request("GET", "/v1/items")
+        with client.getresponse() as answer:
+            assert json.load(answer) == "done"
+            return answer.will_close
+
+    app = shedding(Guard(JSONResponse("done"), None, Meters(), traffic), traffic)
+    with (
+        TemporaryDirectory() as folder,
+        ThreadPoolExecutor() as pool,
+        Door(listener, Path(folder), patience=0.2) as door,
+    ):
+        pool.submit(asyncio.run, answer_at(door.path, app, traffic))
+        until(lambda: door._lines)
+        alone = sum(closed() for _ in range(2 * SHED))
+        traffic.open["/v1/recommend"] += 1
+        crowded = sum(closed() for _ in range(2 * SHED))
+        traffic.open["/v1/recommend"] -= 1
+        client.close()
+    assert (alone, crowded) == (0, 2)
