@@ -26,10 +26,11 @@ _FOR_STAGES = {
     "idle_worker_killing_time_threshold_ms": 600_000,
     "enable_worker_prestart": False,
     "prestart_worker_first_driver": False,
-    "worker_register_timeout_seconds": 300,
     "enable_metrics_collection": False,
     "task_events_report_interval_ms": 0,
 }
+#: A forked worker waits for the imports.
+_PATIENT: dict[str, object] = {"worker_register_timeout_seconds": 300}
 _QUIETLY = {"log_to_driver": False, "configure_logging": False}
 
 
@@ -41,7 +42,7 @@ def connect(serving: bool = False) -> None:
             if address := os.environ.get("RAY_ADDRESS"):
                 _join(address, variables)
             else:
-                _start(variables, {} if serving else dict(_FOR_STAGES))
+                _start(variables, _PATIENT | ({} if serving else _FOR_STAGES))
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
 

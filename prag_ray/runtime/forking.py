@@ -74,7 +74,12 @@ _in_use: list[Forker] = []
 
 
 def prepare(stage: str) -> None:
-    """Begins the imports for that module of `stages`, while this process does its own.
+    """Begins the imports for that module of `stages`, while this process does its own."""
+    preload([f"prag_ray.stages.{stage}"])
+
+
+def preload(modules: Sequence[str], variables: Mapping[str, str] = {}) -> None:
+    """For the workers of the next Ray. `variables` are those that the modules read on import.
 
     Only for a Ray that we start, and only where a fork is safe: on Linux, without a GPU.
     """
@@ -84,7 +89,7 @@ def prepare(stage: str) -> None:
     if safe and not (running or joining or _waiting):
         while _in_use:  # its Ray has been shut down
             _in_use.pop().close()
-        _waiting.append(Forker([f"prag_ray.stages.{stage}"]))
+        _waiting.append(Forker(modules, variables))
 
 
 def claim() -> dict[str, str]:

@@ -18,7 +18,8 @@ from ray.exceptions import RayError
 from ray.serve.context import _get_global_client
 
 from prag_ray.errors import UserError
-from prag_ray.runtime import capacity, cluster
+from prag_ray.runtime import capacity, cluster, forking
+from prag_ray.runtime.environment import ONE_LOOP, PROXY_HOOK
 from prag_ray.serve.app import api_key, application
 from prag_ray.serve.door import DRAINING, Door
 from prag_ray.serve.following import Origin
@@ -38,9 +39,11 @@ def host_until_stopped(origin: Origin, host: str, port: int) -> None:
         stack.enter_context(cluster.logging_to(scratch / "ray.log"))
         stack.enter_context(door or nullcontext())
         _say("starting")
+        release = origin.latest()
+        heavy = ["prag_ray.workspace.explainer"] if "explainer" in release.models else []
+        forking.preload(["prag_ray.serve.app", *heavy], PROXY_HOOK | ONE_LOOP)
         cluster.connect(serving=True)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
-        release = origin.latest()
         if (model := release.models.get("explainer")) and model.live and not model.record.home():
             _say(f"cannot read {model.live[-1]}, so decisions hold as they were at registration")
         if (settings := release.settings).serve.gpus:
