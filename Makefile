@@ -3,6 +3,9 @@ BIN := .venv/bin
 MALLOC := MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456
 PYTEST := OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(MALLOC) $(BIN)/pytest --durations 15
 
+# Only what is imported gets compiled, and once, not anew in each of Ray's processes.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow browser lint suite
 
 demo: .venv/ready
@@ -33,9 +36,7 @@ browser:
 	       && apt-get install -qq --no-install-recommends chromium > /dev/null; } \
 	  || touch .no-browser
 
-# Bytecode is compiled on every core, past the few files that are meant for newer Pythons.
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@
