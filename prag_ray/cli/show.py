@@ -127,8 +127,12 @@ def show_examples(workspace: Workspace, folder: str) -> None:
         _line(f"After {', '.join(session['session'])}:", 0, "bold")
         for rank, found in enumerate(session["next"], 1):
             _line(f"{rank}. {found['title']}", 2)
-            if "explanation" in found:
-                _why(found["explanation"], 5, 1)
+            if not (why := found.get("explanation")):
+                continue
+            if why["reason"] in ("unknown item", "no reviews"):  # unknown to the reviews alone
+                _line("No reviews yet.", 5)
+            else:
+                _why(why, 5, 1)
         print()
     if sessions:
         commands.append(["recommend", folder, "--events", "FILE", "--to", "next.csv"])

@@ -38,6 +38,7 @@ def test_the_demo_says_that_it_is_synthetic_and_spares_other_workspaces(
     listed = printed[printed.index("\nAfter ") :]
     new = listed.count(". Gale tent")  # which has no review
     assert listed.count(" reviews\n") == 6 - new >= 4  # two sessions, each with three items
+    assert listed.count("No reviews yet.") == new
 
 
 def test_one_answer_is_printed_as_plain_text(shop, prag):

@@ -55,6 +55,7 @@ def test_the_config_file_serves_with_its_replicas_and_a_key(shop, until, tmp_pat
 
         found, expected = recommend("secret"), prag_ray.load(shop).recommend(["alder-tent"], k=3)
         assert [row["item"] for row in found] == [row["item"] for row in expected]
-        assert all(row["explanation"]["citations"] for row in found)
+        cited = [bool(row["explanation"]["citations"]) for row in found]
+        assert cited == [row["item"] != "gale-tent" for row in found]  # which has no review
         with pytest.raises(HTTPError, match="401"):
             recommend("wrong")
