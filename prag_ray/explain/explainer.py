@@ -12,7 +12,7 @@ from prag_ray.evidence.citation import Polarity
 from prag_ray.evidence.points import Point
 from prag_ray.explain.explanation import Explanation, Request
 from prag_ray.explain.method import Candidates, Method, Search, Shown
-from prag_ray.explain.repeats import second_choices
+from prag_ray.explain.repeats import without_repeats
 from prag_ray.moderation.record import Record
 from prag_ray.retrieve.config import SESSION_ITEMS
 from prag_ray.retrieve.marginal import Marginal
@@ -38,13 +38,7 @@ class Explainer:
 
     def explain_list(self, requests: Sequence[Request]) -> list[Explanation]:
         """For items that are shown together: no sentence appears twice."""
-        blanks, candidates = self.candidates(requests)
-        answers = self.worded(blanks, candidates)
-        while again := second_choices(answers, candidates):
-            found = self.worded([blanks[place] for place in again], list(again.values()))
-            for place, answer in zip(again, found, strict=True):
-                answers[place], candidates[place] = answer, again[place]
-        return answers
+        return without_repeats(self.worded, *self.candidates(requests))
 
     def worded(
         self,
@@ -68,13 +62,8 @@ class Explainer:
 
     def recall(self, requests: Sequence[Request], listed: bool) -> list[Explanation | None]:
         """As `explain` or `explain_list`, with None for each pair that would need a model."""
-        blanks, candidates = self.candidates(requests)
-        answers = self.recalled(blanks, candidates)
-        while listed and (again := second_choices(answers, candidates)):
-            found = self.recalled([blanks[place] for place in again], list(again.values()))
-            for place, answer in zip(again, found, strict=True):
-                answers[place], candidates[place] = answer, again[place]
-        return answers
+        found = self.candidates(requests)
+        return without_repeats(self.recalled, *found) if listed else self.recalled(*found)
 
     def consulted(self, answer: Explanation, points: list[Point]) -> list[Heard]:
         """What the models have said so far on the way to the pair's text."""

@@ -1,9 +1,26 @@
 """Keeps a sentence from appearing twice in one list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from prag_ray.evidence.points import Point
 from prag_ray.explain.explanation import Explanation
+
+Answer = TypeVar("Answer", bound=Explanation | None)
+
+
+def without_repeats(
+    word: Callable[[list[Explanation], list[list[Point]]], list[Answer]],
+    blanks: list[Explanation],
+    candidates: list[list[Point]],
+) -> list[Answer]:
+    """Words each pair, and again from its other points while its text repeats an earlier one."""
+    answers = word(blanks, candidates)
+    while again := second_choices(answers, candidates):
+        found = word([blanks[place] for place in again], list(again.values()))
+        for place, answer in zip(again, found, strict=True):
+            answers[place], candidates[place] = answer, again[place]
+    return answers
 
 
 def second_choices(
