@@ -5,8 +5,6 @@ from functools import partial
 from typing import Any
 
 from prag_ray.data.storage.location import Location
-from prag_ray.evidence.points import Pools
-from prag_ray.evidence.topics.model import OVERALL
 from prag_ray.metrics.mauve import INSTALL
 from prag_ray.report.charts import line_chart, loss_chart
 from prag_ray.report.comparison import tables
@@ -48,9 +46,7 @@ def _charts(reads: Snapshot, counts: Counts, metrics: Counts) -> dict[str, Any]:
 
 def _topics(reads: Snapshot) -> dict[str, list[tuple[str, int]]]:
     folder, banned = reads.folder("points") / "tallies", reads.record.rules().banned
-    names = Pools(reads.folder("points"), reads.corpus).topics
-    left_out = {name for name in names if name in banned} | {OVERALL}
-    return leading_topics((file.read_table() for file in folder.children()), left_out)
+    return leading_topics((file.read_table() for file in folder.children()), banned)
 
 
 def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
@@ -62,8 +58,8 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
         sessions = (
             sample_sessions(run, reads, out) if reads.stages.keys() & {"replay", "checkout"} else []
         )
-    summaries = sample_summaries(reads) if "summaries" in reads.stages else []
-    shown = {"pairs": examples, "sessions": sessions, "summaries": summaries}
+    products = summaries_of(reads, PRODUCTS) if "summaries" in reads.stages else []
+    shown = {"pairs": examples, "sessions": sessions, "summaries": sample_summaries(products)}
     (out / "examples.json").write_json(shown)
     compared = "compare" in reads.stages and reads.folder("compare") / "figures.json"
     census = Census.of(load_summaries(reads).shards()) if "summaries" in reads.stages else None
@@ -71,7 +67,7 @@ def _write(run: Run, reads: Snapshot, out: Location) -> Counts:
         findings=findings(counts, metrics, census),
         troubles=troubles(counts),
         topics=_topics(reads) if "topics" in reads.stages else None,
-        products=summaries_of(reads, PRODUCTS) if census else [],
+        products=products,
         name=run.workspace.root.name,
         counts=counts,
         metrics=metrics,

@@ -64,8 +64,8 @@ def summaries_of(reads: Snapshot, products: int) -> Rows:
     return [{"item": item, "title": titles[item], "rows": found[item]} for item in items]
 
 
-def sample_summaries(reads: Snapshot) -> Rows:
-    return [summary for summary in summaries_of(reads, ITEMS) if summary["rows"]]
+def sample_summaries(products: Rows) -> Rows:
+    return [summary for summary in products[:ITEMS] if summary["rows"]]
 
 
 def sample_sessions(run: Run, reads: Snapshot, out: Location) -> Rows:
